@@ -10,6 +10,8 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evidframe._storage import weighted_sum
+from evidframe.arrays import BoolArray, FloatArray, RealOrComplex, read_only
 from evidframe.errors import KindError, TotalConflictError, require_choice
 from evidframe.roles.conflict import conflict
 from evidframe.roles.decision import LARGEST_BETP, DecisionRule
@@ -20,8 +22,6 @@ from evidframe.roles.rule import CombinationRule, OnTotalConflict, Summary
 from evidframe.roles.sources import as_list
 from evidframe.roles.weighting import Step, Weighting
 from evidframe.text_table import TextTable
-from evidframe.values.arrays import BoolArray, FloatArray, RealOrComplex, read_only
-from evidframe.values.combining import weighted_sum
 from evidframe.values.decision import Decision
 from evidframe.values.display import format_number
 from evidframe.values.mass_function import MassFunction

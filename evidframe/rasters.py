@@ -9,12 +9,12 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evidframe._storage import blocks
+from evidframe.arrays import Numbers, last_axis_first
 from evidframe.errors import DataError, EvidframeError, MissingExtraError, SettingError
 from evidframe.pipeline import FusionPipeline, FusionResult
-from evidframe.values.arrays import Numbers, last_axis_first
 from evidframe.values.decision import Decision
 from evidframe.values.frames import Frame, Hypothesis
-from evidframe.values.kernels.table import blocks
 from evidframe.values.mass_function import MassFunction
 from evidframe.values.masses import narrowest_kind
 from evidframe.values.validation import Masses, Repair

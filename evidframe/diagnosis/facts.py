@@ -12,12 +12,12 @@ from typing import Any
 import attrs
 import numpy as np
 
+from evidframe.arrays import BoolArray, FloatArray
 from evidframe.errors import TooLargeError, UndefinedError
 from evidframe.io import SourceTable
 from evidframe.lookup.registry import registry
 from evidframe.pipeline import FusionResult
 from evidframe.roles.conflict import weight_of_conflict
-from evidframe.values.arrays import BoolArray, FloatArray
 from evidframe.values.frames import Label
 
 MAX_COMPARED = 200

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evidframe.arrays import FloatArray
 from evidframe.diagnosis.facts import MAX_COMPARED, Facts, in_total_conflict, pignistic_of
 from evidframe.lookup.settings import changed_settings
 from evidframe.pipeline import FusionResult
 from evidframe.report import Section
 from evidframe.roles.method import Method
 from evidframe.text_table import TextTable
-from evidframe.values.arrays import FloatArray
 from evidframe.values.display import format_number, reading_key
 from evidframe.values.frames import Label
 

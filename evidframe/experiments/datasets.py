@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn import datasets as sklearn_datasets
 
+from evidframe.arrays import BoolArray
 from evidframe.errors import DataError, SettingError, nearest
 from evidframe.io import Dataset, read_dataset
 from evidframe.io.output import PathLike
 from evidframe.roles.features import Cells
-from evidframe.values.arrays import BoolArray
 
 DataSource = Dataset | PathLike
 """A data set, a file, the name of a bundled data set, or `openml:NAME`."""

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import RepeatedStratifiedKFold
 
+from evidframe.arrays import BoolArray
 from evidframe.errors import DataError, SettingError
 from evidframe.io import Dataset
 from evidframe.roles.features import Cells
-from evidframe.values.arrays import BoolArray
 
 FOLDS = 5
 MAX_FOLDS = 10_000

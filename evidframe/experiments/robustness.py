@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 import attrs
 import numpy as np
 
+from evidframe.arrays import BoolArray, FloatArray
 from evidframe.errors import SettingError, nearest
 from evidframe.experiments.classifiers import Classifier, Methods, accuracy, classifiers
 from evidframe.experiments.datasets import DataSources, load_datasets, missing, text_columns
@@ -19,7 +20,6 @@ from evidframe.report import Report, Section
 from evidframe.roles.features import Cells
 from evidframe.sklearn import EvidentialClassifier
 from evidframe.text_table import TextTable, csv_lines
-from evidframe.values.arrays import BoolArray, FloatArray
 
 NOISE_LEVELS = (0.0, 0.05, 0.1, 0.15, 0.2)
 RATIOS = tuple(step / 10 for step in range(11))

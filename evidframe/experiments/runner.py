@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
+from evidframe.arrays import FloatArray
 from evidframe.errors import EvidframeError, SettingError, UndefinedError
 from evidframe.experiments.checkpoint import Checkpoint
 from evidframe.experiments.classifiers import Classifier, seeded
@@ -22,7 +23,6 @@ from evidframe.io import Dataset
 from evidframe.io.output import PathLike
 from evidframe.roles.method import described
 from evidframe.sklearn import EvidentialClassifier
-from evidframe.values.arrays import FloatArray
 
 Probe = Callable[[Classifier, Fold], Sequence[float]]
 """Measures a fitted classifier on one fold."""

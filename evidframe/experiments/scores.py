@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 
+from evidframe.arrays import FloatArray, read_only
 from evidframe.errors import DataError, SettingError
-from evidframe.values.arrays import FloatArray, read_only
 
 # Means of the same folds differ in their last bits when summed in another order, yet are ties.
 TIE_DECIMALS = 12

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
 import numpy as np
 
+from evidframe._storage import Assignment
+from evidframe.arrays import Numbers
 from evidframe.errors import DataError, KindError, MissingExtraError, TooLargeError, require_choice
 from evidframe.io.mass_json import MAX_ENTRIES
 from evidframe.io.sets import SetReader, members, spell
-from evidframe.values.arrays import Numbers
-from evidframe.values.assignment import Assignment
 from evidframe.values.display import in_reading_order
 from evidframe.values.frames import Frame, Label
 from evidframe.values.mass_function import MassFunction

@@ -8,14 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from evidframe._storage import Assignment, WideArray, as_sets, factorize
+from evidframe.arrays import IntArray, Sets
 from evidframe.errors import DataError, TooLargeError
-from evidframe.values.arrays import IntArray, Sets
-from evidframe.values.assignment import Assignment
-from evidframe.values.bitsets import as_sets, factorize
 from evidframe.values.mass_function import MassFunction
 from evidframe.values.masses import KINDS
 from evidframe.values.portable import frame_from_json, frame_to_json, set_from_json, set_to_json
-from evidframe.values.wide import WideArray
 
 MAX_ENTRIES = 200_000_000
 _KINDS = {kind.__name__: kind for kind in KINDS}

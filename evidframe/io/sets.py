@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterable
 from typing import Generic, TypeVar
 
+from evidframe._storage import elements
 from evidframe.errors import DataError, TooLargeError, nearest
 from evidframe.io.spelling import fold, tidy, word_key
-from evidframe.values.bitsets import elements
 from evidframe.values.frames import Frame
 
 MAX_LABELS = 10_000

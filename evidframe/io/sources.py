@@ -9,6 +9,7 @@ from typing import get_args
 
 import attrs
 
+from evidframe._storage import Assignment
 from evidframe.errors import DataError, EvidframeError, require_choice
 from evidframe.io import documents, files
 from evidframe.io.layouts import RELIABILITY, Entry, json_entries, table_entries
@@ -17,7 +18,6 @@ from evidframe.io.output import PathLike
 from evidframe.io.sets import SetReader, labels_in, may_be_one_label, members, other_reading
 from evidframe.io.spelling import fold, respell, tidy
 from evidframe.io.table import SUMMARIES, SUMS
-from evidframe.values.assignment import Assignment
 from evidframe.values.display import format_number
 from evidframe.values.frames import Frame, Label
 from evidframe.values.mass_function import MassFunction

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evidframe._storage import align
+from evidframe.arrays import FloatArray, Numbers
 from evidframe.errors import SettingError
 from evidframe.pipeline import FusionResult
 from evidframe.plotting.figures import figure_of_rows, new_figure, plain
-from evidframe.values.arrays import FloatArray, Numbers
-from evidframe.values.combining import align
 from evidframe.values.display import in_reading_order, reading_key
 from evidframe.values.frames import Frame
 from evidframe.values.mass_function import MassFunction

@@ -6,11 +6,10 @@ from typing import overload
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evidframe._storage import Assignment, conjunction
+from evidframe.arrays import Real, RealOrComplex, unwrap
 from evidframe.roles.presence import vacuous_where_absent, with_presence
 from evidframe.roles.sources import uniform
-from evidframe.values.arrays import Real, RealOrComplex, unwrap
-from evidframe.values.assignment import Assignment
-from evidframe.values.combining import conjunction
 from evidframe.values.mass_function import MassFunction
 from evidframe.values.masses import KINDS, OpenMass, RealMass
 

@@ -7,11 +7,11 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evidframe._storage import Assignment
 from evidframe.roles.kinds import In_contra
 from evidframe.roles.method import Method
 from evidframe.roles.rule import Summary
 from evidframe.roles.validators import between
-from evidframe.values.assignment import Assignment
 from evidframe.values.decision import Decision
 from evidframe.values.mass_function import MassFunction
 

@@ -10,8 +10,8 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from evidframe.arrays import BoolArray, FloatArray, IntArray, read_only
 from evidframe.errors import DataError, KindError
-from evidframe.values.arrays import BoolArray, FloatArray, IntArray, read_only
 from evidframe.values.frames import Frame, Label
 
 Cells: TypeAlias = NDArray[Any]  # Any: numbers, text or a mixture

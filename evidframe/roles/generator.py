@@ -10,11 +10,11 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evidframe.arrays import BoolArray, FloatArray
 from evidframe.errors import DataError
 from evidframe.roles.features import FeatureCoding, TrainingData, as_table, frame_of_classes
 from evidframe.roles.kinds import Mass, Out_co
 from evidframe.roles.method import Method
-from evidframe.values.arrays import BoolArray, FloatArray
 from evidframe.values.frames import Frame
 from evidframe.values.masses import RealMass
 

@@ -9,14 +9,13 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evidframe._storage import blocks, elements
+from evidframe.arrays import FloatArray, Real, first_axis_last, unwrap
 from evidframe.errors import SettingError
 from evidframe.roles.kinds import In_contra
 from evidframe.roles.method import Method, Property
 from evidframe.roles.rule import Summary
-from evidframe.values.arrays import FloatArray, Real, first_axis_last, unwrap
-from evidframe.values.bitsets import elements
 from evidframe.values.frames import Hypothesis
-from evidframe.values.kernels.table import blocks
 
 
 @attrs.frozen

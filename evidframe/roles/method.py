@@ -13,11 +13,11 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evidframe._storage import Assignment
+from evidframe.arrays import FloatArray, Shape
 from evidframe.errors import FrameError, InvalidMassError, PluginError, in_rows
 from evidframe.roles.kinds import Kinds, Mass, kinds_in
 from evidframe.roles.sources import uniform
-from evidframe.values.arrays import FloatArray, Shape
-from evidframe.values.assignment import Assignment
 from evidframe.values.frames import Frame
 from evidframe.values.mass_function import MassFunction
 from evidframe.values.masses import RealMass

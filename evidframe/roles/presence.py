@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evidframe._storage import Assignment, common_shape
+from evidframe.arrays import BoolArray, IntArray, broadcast_batch
 from evidframe.errors import SettingError
 from evidframe.roles.kinds import Mass
-from evidframe.values.arrays import BoolArray, IntArray, broadcast_batch
-from evidframe.values.assignment import Assignment, common_shape
 
 
 def with_presence(

@@ -10,13 +10,12 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evidframe._storage import Assignment, concatenate
+from evidframe.arrays import BoolArray
 from evidframe.errors import TotalConflictError, require_choice
 from evidframe.roles.kinds import In, Out_co
 from evidframe.roles.method import Method, Property
 from evidframe.roles.presence import by_count, vacuous_where_absent, with_presence
-from evidframe.values.arrays import BoolArray
-from evidframe.values.assignment import Assignment
-from evidframe.values.combining import concatenate
 from evidframe.values.frames import Frame
 from evidframe.values.masses import RealMass
 

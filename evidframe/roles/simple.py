@@ -19,6 +19,15 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evidframe._storage import Assignment, stack
+from evidframe.arrays import (
+    BoolArray,
+    FloatArray,
+    Numbers,
+    Shape,
+    last_axis_first,
+    read_only,
+)
 from evidframe.errors import EvidframeError, PluginError, TooLargeError, TotalConflictError
 from evidframe.roles.decision import ScoringDecision
 from evidframe.roles.features import TrainingData
@@ -29,16 +38,6 @@ from evidframe.roles.method import Method
 from evidframe.roles.rule import CombinationRule
 from evidframe.roles.supports import LogSupports, SupportMapping, SupportModel, normalized_supports
 from evidframe.roles.weighting import Step, Weighting
-from evidframe.values.arrays import (
-    BoolArray,
-    FloatArray,
-    Numbers,
-    Shape,
-    last_axis_first,
-    read_only,
-)
-from evidframe.values.assignment import Assignment
-from evidframe.values.combining import stack
 from evidframe.values.frames import FocalSet, Frame, Label, braces
 from evidframe.values.mass_function import MassFunction
 from evidframe.values.validation import Masses, encoded

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import cast
 
+from evidframe._storage import common_shape
 from evidframe.errors import FrameError, KindError, SettingError
 from evidframe.roles.kinds import Kinds, Mass, listed
-from evidframe.values.assignment import common_shape
 from evidframe.values.mass_function import MassFunction
 from evidframe.values.masses import holds, widened
 

@@ -8,11 +8,11 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evidframe._storage import Assignment
+from evidframe.arrays import BoolArray, FloatArray
 from evidframe.roles.kinds import In_contra, Mass
 from evidframe.roles.method import Method
 from evidframe.roles.presence import by_count, with_presence
-from evidframe.values.arrays import BoolArray, FloatArray
-from evidframe.values.assignment import Assignment
 
 
 @attrs.frozen

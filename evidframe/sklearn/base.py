@@ -14,6 +14,7 @@ from sklearn.utils import _safe_indexing
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from evidframe.arrays import BoolArray, FloatArray
 from evidframe.errors import DataError, SettingError
 from evidframe.lookup.registry import registry
 from evidframe.lookup.settings import settings_of
@@ -25,7 +26,6 @@ from evidframe.roles.method import Method
 from evidframe.roles.rule import CombinationRule
 from evidframe.roles.weighting import Weighting
 from evidframe.sklearn.explanation import Explanation
-from evidframe.values.arrays import BoolArray, FloatArray
 from evidframe.values.decision import Decision
 from evidframe.values.mass_function import MassFunction
 

@@ -6,8 +6,8 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evidframe.arrays import FloatArray
 from evidframe.errors import DataError
-from evidframe.values.arrays import FloatArray
 
 
 def u65(y_true: ArrayLike, sets: Iterable[Collection[object]]) -> float:

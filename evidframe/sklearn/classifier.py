@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import narwhals.stable.v2 as nw
 
+from evidframe._storage import blocks
 from evidframe.errors import SettingError
 from evidframe.lookup.registry import registry
 from evidframe.pipeline import UseWeights
@@ -15,7 +16,6 @@ from evidframe.roles.generator import BPAGenerator, FittedGenerator, Sources
 from evidframe.roles.rule import CombinationRule
 from evidframe.roles.weighting import Step, Weighting
 from evidframe.sklearn.base import FusingClassifier
-from evidframe.values.kernels.table import blocks
 from evidframe.values.mass_function import MassFunction
 
 _CHUNK_CELLS = 2**18

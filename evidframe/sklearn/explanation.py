@@ -7,9 +7,9 @@ from typing import Any
 import attrs
 import numpy as np
 
+from evidframe.arrays import FloatArray
 from evidframe.pipeline import FusionResult
 from evidframe.text_table import TextTable
-from evidframe.values.arrays import FloatArray
 from evidframe.values.decision import Decision
 from evidframe.values.display import format_number
 from evidframe.values.frames import Frame, Label

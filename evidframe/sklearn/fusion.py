@@ -16,6 +16,8 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, get_tags
 
+from evidframe._storage import blocks
+from evidframe.arrays import BoolArray, FloatArray, IntArray
 from evidframe.errors import DataError, SettingError
 from evidframe.roles.decision import DecisionRule
 from evidframe.roles.features import frame_of_classes, missing_cells
@@ -24,8 +26,6 @@ from evidframe.roles.rule import CombinationRule
 from evidframe.roles.weighting import Weighting
 from evidframe.sklearn.base import FusingClassifier
 from evidframe.toolbox import from_probabilities
-from evidframe.values.arrays import BoolArray, FloatArray, IntArray
-from evidframe.values.kernels.table import blocks
 from evidframe.values.mass_function import MassFunction
 
 _ROWS_FOR_RELIABILITIES = 20_000

@@ -11,6 +11,7 @@ from typing import Any, Self
 import attrs
 import numpy as np
 
+from evidframe.arrays import FloatArray, Numbers, Shape, first_axis_last
 from evidframe.roles.decision import DecisionRule
 from evidframe.roles.features import FeatureCoding, TrainingData
 from evidframe.roles.generator import BPAGenerator, FittedGenerator
@@ -18,7 +19,6 @@ from evidframe.roles.measure import ProbabilityTransform
 from evidframe.roles.rule import CombinationRule
 from evidframe.roles.weighting import Step, Weighting
 from evidframe.testing.results import Result, by_label, of_choice, of_mass, require, shown
-from evidframe.values.arrays import FloatArray, Numbers, Shape, first_axis_last
 from evidframe.values.frames import Frame
 from evidframe.values.mass_function import MassFunction
 

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from evidframe.arrays import FloatArray
 from evidframe.errors import UndefinedError
 from evidframe.lookup.discovery import is_method_class
 from evidframe.lookup.settings import settings_of
@@ -25,7 +26,6 @@ from evidframe.testing.results import (
     shown,
 )
 from evidframe.testing.trials import REFUSALS, Trial, still_defined
-from evidframe.values.arrays import FloatArray
 from evidframe.values.frames import Frame
 from evidframe.values.mass_function import MassFunction
 

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidframe.values.arrays import Numbers, last_axis_first
+from evidframe.arrays import Numbers, last_axis_first
 from evidframe.values.decision import Decision
 from evidframe.values.display import format_number
 from evidframe.values.dsm import DSmFrame

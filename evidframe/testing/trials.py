@@ -15,13 +15,13 @@ import attrs
 import numpy as np
 
 from evidframe import errors
+from evidframe._storage import Assignment
+from evidframe.arrays import FloatArray
 from evidframe.roles.features import TrainingData
 from evidframe.roles.method import described
 from evidframe.testing.cases import Case, MassCase, SupportCase, TableCase
 from evidframe.testing.findings import Finding
 from evidframe.testing.results import Violation
-from evidframe.values.arrays import FloatArray
-from evidframe.values.assignment import Assignment
 from evidframe.values.frames import Frame
 from evidframe.values.mass_function import MassFunction
 

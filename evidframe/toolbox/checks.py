@@ -6,9 +6,9 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evidframe._storage import common_shape
+from evidframe.arrays import FloatArray, last_axis_first
 from evidframe.errors import FrameError, KindError, SettingError, in_rows
-from evidframe.values.arrays import FloatArray, last_axis_first
-from evidframe.values.assignment import common_shape
 from evidframe.values.frames import Frame
 from evidframe.values.mass_function import MassFunction
 from evidframe.values.masses import OpenMass, RealMass

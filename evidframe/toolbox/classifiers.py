@@ -6,18 +6,16 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evidframe._storage import Assignment, WideArray, as_sets, common_shape, singletons
+from evidframe.arrays import FloatArray, IntArray, broadcast_batch
 from evidframe.errors import SettingError, require_choice
 from evidframe.roles.features import is_missing, unmasked
 from evidframe.toolbox.checks import ByLabel, as_floats, by_label, in_frame_order, in_range
 from evidframe.toolbox.constructors import distribution
-from evidframe.values.arrays import FloatArray, IntArray, broadcast_batch
-from evidframe.values.assignment import Assignment, common_shape
-from evidframe.values.bitsets import as_sets, singletons
 from evidframe.values.frames import Frame
 from evidframe.values.mass_function import checked_reliability
 from evidframe.values.masses import RealMass
 from evidframe.values.products import shafer_frame
-from evidframe.values.wide import WideArray
 
 
 def from_probabilities(

@@ -3,17 +3,23 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evidframe._storage import (
+    MACHINE_WIDTH,
+    Assignment,
+    WideArray,
+    as_sets,
+    blocks,
+    pack_sets,
+    refuse_above_limit,
+    singletons,
+)
+from evidframe.arrays import FloatArray, IntArray, Sets, Shape, unwrap
 from evidframe.errors import SettingError, TooLargeError, UndefinedError, in_rows
 from evidframe.roles.kinds import In
 from evidframe.toolbox.checks import REAL, ByLabel, as_floats, by_label, in_range, whole_number
-from evidframe.values.arrays import FloatArray, IntArray, Sets, Shape, unwrap
-from evidframe.values.assignment import Assignment
-from evidframe.values.bitsets import MACHINE_WIDTH, as_sets, pack_sets, singletons
 from evidframe.values.frames import Frame, Hypothesis
-from evidframe.values.kernels.table import blocks, refuse_above_limit
 from evidframe.values.products import shafer_frame
 from evidframe.values.validation import TOLERANCE
-from evidframe.values.wide import WideArray
 
 MAX_UNCERTAIN_LABELS = 22
 

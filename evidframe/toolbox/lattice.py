@@ -8,13 +8,18 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evidframe._storage import (
+    Assignment,
+    WideArray,
+    as_sets,
+    blocks,
+    factorize,
+    refuse_above_limit,
+    set_sizes,
+    superset_sums,
+)
+from evidframe.arrays import BoolArray, FloatArray, Sets, Shape
 from evidframe.errors import TooLargeError
-from evidframe.values.arrays import BoolArray, FloatArray, Sets, Shape
-from evidframe.values.assignment import Assignment
-from evidframe.values.bitsets import as_sets, factorize, set_sizes
-from evidframe.values.kernels.dense import superset_sums
-from evidframe.values.kernels.table import blocks, refuse_above_limit
-from evidframe.values.wide import WideArray
 
 MAX_SETS = 4096
 MAX_DENSE_WIDTH = 20

@@ -8,14 +8,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from evidframe._storage import (
+    Assignment,
+    as_sets,
+    blocks,
+    elements,
+    factorize,
+    pack_sets,
+    unpack_sets,
+)
+from evidframe.arrays import IntArray, Sets
 from evidframe.errors import FrameError
 from evidframe.roles.kinds import Mass
 from evidframe.toolbox.revision import decondition
-from evidframe.values.arrays import IntArray, Sets
-from evidframe.values.assignment import Assignment
-from evidframe.values.bitsets import as_sets, elements, factorize, pack_sets, unpack_sets
 from evidframe.values.frames import Frame
-from evidframe.values.kernels.table import blocks
 from evidframe.values.products import ProductFrame, shafer_frame
 from evidframe.values.refinements import Refinement
 

@@ -14,14 +14,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evidframe._storage import Assignment, common_shape, superset_sums
+from evidframe.arrays import FloatArray, first_axis_last, last_axis_first
 from evidframe.errors import InvalidMassError, SettingError, TooLargeError, in_rows
 from evidframe.roles.kinds import In
 from evidframe.toolbox.checks import REAL, as_floats, in_range, require_real
 from evidframe.toolbox.lattice import round_off
-from evidframe.values.arrays import FloatArray, first_axis_last, last_axis_first
-from evidframe.values.assignment import Assignment, common_shape
 from evidframe.values.frames import Frame
-from evidframe.values.kernels.dense import superset_sums
 from evidframe.values.masses import OpenMass, RealMass
 from evidframe.values.validation import TOLERANCE
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evidframe._storage import Assignment, WideArray, conjunction, disjunction
 from evidframe.errors import (
     InvalidMassError,
     SettingError,
@@ -18,12 +19,9 @@ from evidframe.roles.kinds import Mass
 from evidframe.roles.sources import uniform
 from evidframe.toolbox.checks import RealKind, whole_number
 from evidframe.toolbox.lattice import NEGLIGIBLE_DEFICIT, Lattice, on_lattice
-from evidframe.values.assignment import Assignment
-from evidframe.values.combining import conjunction, disjunction
 from evidframe.values.frames import Hypothesis
 from evidframe.values.mass_function import checked_reliability
 from evidframe.values.masses import OpenMass, RealMass
-from evidframe.values.wide import WideArray
 
 MAX_CONTEXTS = 20
 _TIE = 1e-12

@@ -6,8 +6,8 @@ extreme or invalid, and the caller then uses the arrays.
 
 import math
 
+from evidframe._storage import Assignment
 from evidframe.toolbox.lattice import intersections, round_off
-from evidframe.values.assignment import Assignment
 
 _MAX_SETS = 32
 _LEAST, _MAX_TOTAL_LOG = 1e-100, 200  # within these, nothing leaves the range of a double

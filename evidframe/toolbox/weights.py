@@ -19,19 +19,17 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evidframe._storage import Assignment, WideArray, align
+from evidframe.arrays import FloatArray, Real, Shape, first_axis_last, unwrap
 from evidframe.errors import InvalidMassError, SettingError, UndefinedError, in_rows
 from evidframe.roles.kinds import In
 from evidframe.toolbox.checks import REAL, as_floats, require_real
 from evidframe.toolbox.lattice import NEGLIGIBLE_DEFICIT, Lattice, on_lattice
 from evidframe.toolbox.small_weights import few_entries, logs_of, masses_of
-from evidframe.values.arrays import FloatArray, Real, Shape, first_axis_last, unwrap
-from evidframe.values.assignment import Assignment
-from evidframe.values.combining import align
 from evidframe.values.display import as_columns, format_number, in_reading_order
 from evidframe.values.frames import FocalSet, Frame, Hypothesis
 from evidframe.values.masses import OpenMass, RealMass
 from evidframe.values.validation import encoded
-from evidframe.values.wide import WideArray
 
 _TINY = 1e-290
 

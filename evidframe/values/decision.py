@@ -10,8 +10,8 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from evidframe.arrays import BoolArray, FloatArray, IntArray, Shape
 from evidframe.errors import KindError, SettingError
-from evidframe.values.arrays import BoolArray, FloatArray, IntArray, Shape
 from evidframe.values.frames import Label, braces
 
 _TIE = 1e-11  # relative; far above round-off, far below any difference that evidence can mean

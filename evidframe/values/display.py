@@ -5,11 +5,9 @@ import math
 
 import numpy as np
 
+from evidframe._storage import Assignment, WideArray, elements
 from evidframe.text_table import TextTable
-from evidframe.values.assignment import Assignment
-from evidframe.values.bitsets import elements
 from evidframe.values.frames import Frame
-from evidframe.values.wide import WideArray
 
 _MAX_ROWS_SHOWN = 4
 

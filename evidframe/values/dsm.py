@@ -11,9 +11,9 @@ from typing import Self, final
 import attrs
 import numpy as np
 
+from evidframe._storage import elements, pack_sets, unpack_sets
+from evidframe.arrays import Sets
 from evidframe.errors import FrameError, TooLargeError
-from evidframe.values.arrays import Sets
-from evidframe.values.bitsets import elements, pack_sets, unpack_sets
 from evidframe.values.frames import CompoundLabel, Frame, Hypothesis, Label, checked_labels
 
 MAX_LABELS = 12

@@ -10,9 +10,9 @@ from typing import Any, Self, TypeAlias, final
 
 import numpy as np
 
+from evidframe._storage import as_sets, elements, unpack_sets
+from evidframe.arrays import Numbers
 from evidframe.errors import FrameError, UnknownLabelError, nearest
-from evidframe.values.arrays import Numbers
-from evidframe.values.bitsets import as_sets, elements, unpack_sets
 
 _MAX_REMEMBERED = 2**12
 _MAX_LISTED = 12

@@ -10,10 +10,8 @@ from typing import Any, ClassVar, Self, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidframe.errors import InvalidMassError, KindError, SettingError, UndefinedError, in_rows
-from evidframe.text_table import TextTable
-from evidframe.values import combining, display
-from evidframe.values.arrays import (
+from evidframe._storage import Assignment, combining, pack_sets, unpack_sets
+from evidframe.arrays import (
     FloatArray,
     Numbers,
     Real,
@@ -24,8 +22,9 @@ from evidframe.values.arrays import (
     last_axis_first,
     unwrap,
 )
-from evidframe.values.assignment import Assignment
-from evidframe.values.bitsets import pack_sets, unpack_sets
+from evidframe.errors import InvalidMassError, KindError, SettingError, UndefinedError, in_rows
+from evidframe.text_table import TextTable
+from evidframe.values import display
 from evidframe.values.frames import FocalSet, Frame, Hypothesis
 from evidframe.values.validation import TOLERANCE, Masses, Repair, as_numbers, encoded, validated
 

@@ -6,9 +6,9 @@ from typing import Self, TypeVar, final
 
 import numpy as np
 
+from evidframe._storage import Assignment
+from evidframe.arrays import Complex, ComplexArray, Real, first_axis_last, unwrap
 from evidframe.errors import KindError
-from evidframe.values.arrays import Complex, ComplexArray, Real, first_axis_last, unwrap
-from evidframe.values.assignment import Assignment
 from evidframe.values.frames import FocalSet, Frame, Hypothesis
 from evidframe.values.mass_function import MassFunction
 from evidframe.values.validation import TOLERANCE, Masses, Repair

@@ -2,8 +2,8 @@
 
 from typing import Any, TypeAlias
 
+from evidframe._storage import elements
 from evidframe.errors import FrameError
-from evidframe.values.bitsets import elements
 from evidframe.values.dsm import DSmFrame, Term
 from evidframe.values.frames import Frame, Label, ShaferFrame
 from evidframe.values.products import Cell, ProductFrame

@@ -10,9 +10,9 @@ from typing import final
 import attrs
 import numpy as np
 
+from evidframe._storage import as_sets, pack_sets, unpack_sets
+from evidframe.arrays import IntArray
 from evidframe.errors import FrameError, TooLargeError, nearest
-from evidframe.values.arrays import IntArray
-from evidframe.values.bitsets import as_sets, pack_sets, unpack_sets
 from evidframe.values.frames import (
     CompoundLabel,
     FocalSet,

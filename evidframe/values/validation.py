@@ -6,13 +6,11 @@ from typing import Any, Literal, NoReturn, Protocol, TypeAlias, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evidframe._storage import Assignment, WideArray, as_sets
+from evidframe._storage.kernels import small
+from evidframe.arrays import BoolArray, Numbers
 from evidframe.errors import FrameError, InvalidMassError, SettingError, in_rows, require_choice
-from evidframe.values.arrays import BoolArray, Numbers
-from evidframe.values.assignment import Assignment
-from evidframe.values.bitsets import as_sets
 from evidframe.values.frames import Frame
-from evidframe.values.kernels import small
-from evidframe.values.wide import WideArray
 
 
 class Masses(Protocol):

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evidframe._storage.bitsets import factorize
+from evidframe._storage.kernels.ragged import Ragged, padding
+from evidframe._storage.wide import WideArray
+from evidframe.arrays import IntArray, Sets
 from evidframe.errors import TooLargeError
-from evidframe.values.arrays import IntArray, Sets
-from evidframe.values.bitsets import factorize
-from evidframe.values.kernels.ragged import Ragged, padding
-from evidframe.values.wide import WideArray
 
 MAX_CELLS = 2**29
 CACHE_CELLS = 2**16

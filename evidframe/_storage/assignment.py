@@ -9,8 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidframe.errors import FrameError, SettingError, TotalConflictError
-from evidframe.values.arrays import (
+from evidframe._storage.bitsets import as_sets, factorize, set_sizes
+from evidframe._storage.kernels import pairing, small, summaries
+from evidframe._storage.kernels.pairing import PairWeight, SetOperation
+from evidframe._storage.kernels.table import Table, append, from_dense, merge, refuse_above_limit
+from evidframe._storage.wide import WideArray
+from evidframe.arrays import (
     BoolArray,
     FloatArray,
     IntArray,
@@ -22,11 +26,7 @@ from evidframe.values.arrays import (
     read_only,
     unwrap,
 )
-from evidframe.values.bitsets import as_sets, factorize, set_sizes
-from evidframe.values.kernels import pairing, small, summaries
-from evidframe.values.kernels.pairing import PairWeight, SetOperation
-from evidframe.values.kernels.table import Table, append, from_dense, merge, refuse_above_limit
-from evidframe.values.wide import WideArray
+from evidframe.errors import FrameError, SettingError, TotalConflictError
 
 _new = object.__new__  # saves a look-up on the path of one small fusion
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidframe.values.arrays import BoolArray, FloatArray, IntArray, Numbers, Shape
+from evidframe.arrays import BoolArray, FloatArray, IntArray, Numbers, Shape
 
 _ZERO_EXPONENT = -(2**60)  # below any other, so that a zero never sets the scale of a sum
 _DOUBLE_EXPONENTS = 1000  # within this, a number is safely a normal double

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evidframe.values.arrays import IntArray, Numbers, Sets
-from evidframe.values.bitsets import MACHINE_WIDTH, as_sets, factorize
-from evidframe.values.wide import WideArray
+from evidframe._storage.bitsets import MACHINE_WIDTH, as_sets, factorize
+from evidframe._storage.wide import WideArray
+from evidframe.arrays import IntArray, Numbers, Sets
 
 
 class Ragged(NamedTuple):

@@ -4,9 +4,9 @@ import functools
 
 import numpy as np
 
-from evidframe.values.arrays import BoolArray, FloatArray, Numbers
-from evidframe.values.kernels.table import CACHE_CELLS
-from evidframe.values.wide import WideArray
+from evidframe._storage.kernels.table import CACHE_CELLS
+from evidframe._storage.wide import WideArray
+from evidframe.arrays import BoolArray, FloatArray, Numbers
 
 _BITS_PER_PRODUCT = 4
 _MAX_BITS_LOST = 18  # of a mass's 53. Any inversion loses about one for each element.

@@ -18,8 +18,8 @@ Sets: TypeAlias = NDArray[Any]
 """Sets as bitmasks: int64 on frames of up to 62 elements, Python integers on larger ones."""
 
 if TYPE_CHECKING:
-    from evidframe.values.answers import Complex as Complex
-    from evidframe.values.answers import Real as Real
+    from evidframe.answers import Complex as Complex
+    from evidframe.answers import Real as Real
 else:
     Real = float | FloatArray
     """A float for one mass function, an array for a batch. mypy lets it serve as either."""

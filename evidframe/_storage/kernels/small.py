@@ -10,9 +10,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from evidframe.values.bitsets import as_sets
-from evidframe.values.kernels.table import Table
-from evidframe.values.wide import WideArray
+from evidframe._storage.bitsets import as_sets
+from evidframe._storage.kernels.table import Table
+from evidframe._storage.wide import WideArray
 
 Small: TypeAlias = dict[int, float]
 

@@ -2,32 +2,37 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from evidframe.errors import FrameError, SettingError
-from evidframe.values.arrays import IntArray, Numbers, Sets, Shape, broadcast_batch
-from evidframe.values.assignment import Assignment, common_shape
-from evidframe.values.bitsets import factorize, singletons
-from evidframe.values.kernels import folding, small, summaries
-from evidframe.values.kernels.table import (
+from evidframe._storage.assignment import Assignment, common_shape
+from evidframe._storage.bitsets import factorize, singletons
+from evidframe._storage.kernels import folding, small, summaries
+from evidframe._storage.kernels.table import (
     Table,
     append,
     join,
     merge_by_owner,
     worth_sharing,
 )
-from evidframe.values.wide import WideArray
-
-if TYPE_CHECKING:
-    from evidframe.values.mass_function import MassFunction
+from evidframe._storage.wide import WideArray
+from evidframe.arrays import IntArray, Numbers, Sets, Shape, broadcast_batch
+from evidframe.errors import FrameError, SettingError
 
 _MANY_SOURCES = 16
 _MAX_ROUNDS_WIDTH = 6  # rounds pair two fused lists, which must stay short
 _MAX_ROUNDS_ROWS = 64
 
-Assigned: TypeAlias = "MassFunction | Assignment"
+
+class Assigned(Protocol):
+    """A mass function or an assignment."""
+
+    @property
+    def assignment(self) -> Assignment: ...
+
+    @property
+    def _assignment(self) -> Assignment: ...
 
 
 class Aligned(NamedTuple):

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evidframe.values.arrays import FloatArray, IntArray, Sets
-from evidframe.values.bitsets import MACHINE_WIDTH, set_sizes, unpack_sets
-from evidframe.values.kernels import folding
-from evidframe.values.kernels.ragged import Ragged
-from evidframe.values.kernels.table import CACHE_CELLS, Table, blocks
-from evidframe.values.wide import WideArray
+from evidframe._storage.bitsets import MACHINE_WIDTH, set_sizes, unpack_sets
+from evidframe._storage.kernels import folding
+from evidframe._storage.kernels.ragged import Ragged
+from evidframe._storage.kernels.table import CACHE_CELLS, Table, blocks
+from evidframe._storage.wide import WideArray
+from evidframe.arrays import FloatArray, IntArray, Sets
 
 _BITS_PER_TALLY = 9
 _LONG_COLUMN = 200  # from here on, tallying by parts of the bitmask beats unpacking it

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidframe.values.arrays import BoolArray, IntArray, Sets
+from evidframe.arrays import BoolArray, IntArray, Sets
 
 MACHINE_WIDTH = 62
 _FEW_SETS = 256

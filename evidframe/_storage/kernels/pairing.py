@@ -6,11 +6,9 @@ from typing import NoReturn, TypeAlias
 
 import numpy as np
 
-from evidframe.errors import TooLargeError
-from evidframe.values.arrays import Numbers, Sets
-from evidframe.values.bitsets import as_sets, factorize, set_sizes
-from evidframe.values.kernels import dense
-from evidframe.values.kernels.table import (
+from evidframe._storage.bitsets import as_sets, factorize, set_sizes
+from evidframe._storage.kernels import dense
+from evidframe._storage.kernels.table import (
     CACHE_CELLS,
     Table,
     append,
@@ -21,7 +19,9 @@ from evidframe.values.kernels.table import (
     merge_by_owner,
     refuse_above_limit,
 )
-from evidframe.values.wide import WideArray
+from evidframe._storage.wide import WideArray
+from evidframe.arrays import Numbers, Sets
+from evidframe.errors import TooLargeError
 
 SetOperation: TypeAlias = Callable[[Sets, Sets], Sets]
 PairWeight: TypeAlias = Callable[[Sets, Sets], Numbers]

@@ -4,19 +4,19 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from evidframe.values.arrays import Sets
-from evidframe.values.bitsets import MACHINE_WIDTH, as_sets, set_sizes
-from evidframe.values.kernels import dense
-from evidframe.values.kernels.pairing import (
+from evidframe._storage.bitsets import MACHINE_WIDTH, as_sets, set_sizes
+from evidframe._storage.kernels import dense
+from evidframe._storage.kernels.pairing import (
     MAX_DENSE_WIDTH,
     MAX_PRODUCTS,
     TINY_WIDTH,
     intersect,
     refuse_explosion,
 )
-from evidframe.values.kernels.ragged import Ragged
-from evidframe.values.kernels.table import CACHE_CELLS, Table, blocks, from_dense, join
-from evidframe.values.wide import WideArray
+from evidframe._storage.kernels.ragged import Ragged
+from evidframe._storage.kernels.table import CACHE_CELLS, Table, blocks, from_dense, join
+from evidframe._storage.wide import WideArray
+from evidframe.arrays import Sets
 
 _MAX_BATCH_PRODUCTS = 2**31  # shared out among the columns, and over the steps that remain
 _LARGE_BATCH = 128  # more columns than this do not make each one's share smaller
