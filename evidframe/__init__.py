@@ -15,7 +15,7 @@ from evidframe.roles.generator import BPAGenerator, FittedGenerator, SourceModel
 from evidframe.roles.kinds import Kind
 from evidframe.roles.measure import Measure, PairwiseMeasure, ProbabilityTransform, SingleMeasure
 from evidframe.roles.method import Method, Property
-from evidframe.roles.rule import CombinationRule, Summary
+from evidframe.roles.rule import CombinationRule, Shortcut
 from evidframe.roles.simple import (
     SimpleDecision,
     SimpleGenerator,
@@ -73,6 +73,7 @@ __all__ = [
     "Refinement",
     "ScoringDecision",
     "ShaferFrame",
+    "Shortcut",
     "SimpleDecision",
     "SimpleGenerator",
     "SimpleMapping",
@@ -87,7 +88,6 @@ __all__ = [
     "SourceModel",
     "Sources",
     "Step",
-    "Summary",
     "SupportMapping",
     "SupportModel",
     "TotalConflictError",

@@ -18,7 +18,7 @@ from evidframe.roles.decision import LARGEST_BETP, DecisionRule
 from evidframe.roles.kinds import In, Kinds, Out_co, listed
 from evidframe.roles.method import Method
 from evidframe.roles.presence import with_presence
-from evidframe.roles.rule import CombinationRule, OnTotalConflict, Summary
+from evidframe.roles.rule import CombinationRule, OnTotalConflict, Shortcut
 from evidframe.roles.sources import as_list
 from evidframe.roles.weighting import Step, Weighting
 from evidframe.text_table import TextTable
@@ -203,13 +203,13 @@ class FusionResult(Generic[In, Out_co]):
     @cached_property
     def pignistic(self) -> FloatArray:
         """BetP of the fused mass, with shape `(..., n)`, by the rule's shortcut if it has one."""
-        return self._fused_for(Summary.PIGNISTIC).pignistic()
+        return self._fused_for(Shortcut.PIGNISTIC).pignistic()
 
     @cached_property
     def decision(self) -> Decision:
         """The decision."""
         rule = self.pipeline.decision or LARGEST_BETP
-        return rule.decide(self._fused_for(rule.reads))
+        return rule.decide(self._fused_for(rule.shortcut))
 
     @cached_property
     def undefined(self) -> BoolArray:
@@ -241,10 +241,10 @@ class FusionResult(Generic[In, Out_co]):
         return None if self.present.all() else self.present
 
     @cached_property
-    def _stand_ins(self) -> dict[Summary, Out_co | None]:
+    def _stand_ins(self) -> dict[Shortcut, Out_co | None]:
         return {}
 
-    def _fused_for(self, summary: Summary | None) -> Out_co:
+    def _fused_for(self, summary: Shortcut | None) -> Out_co:
         if summary is None or "fused" in vars(self):
             return self.fused
         if summary not in self._stand_ins:

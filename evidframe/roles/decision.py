@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from evidframe._storage import Assignment
 from evidframe.roles.kinds import In_contra
 from evidframe.roles.method import Method
-from evidframe.roles.rule import Summary
+from evidframe.roles.rule import Shortcut
 from evidframe.roles.validators import between
 from evidframe.values.decision import Decision
 from evidframe.values.mass_function import MassFunction
@@ -35,7 +35,7 @@ class DecisionRule(Method, Generic[In_contra]):
     outside_threshold: float = attrs.field(default=0.5, kw_only=True, validator=between(0, 1))
 
     @property
-    def reads(self) -> Summary | None:
+    def shortcut(self) -> Shortcut | None:
         """The one summary that the rule depends on, if so. A pipeline may then skip fusing."""
         return None
 
@@ -91,8 +91,8 @@ class ScoringDecision(DecisionRule[In_contra]):
 
 class _LargestBetP(ScoringDecision[MassFunction]):
     @property
-    def reads(self) -> Summary:
-        return Summary.PIGNISTIC
+    def shortcut(self) -> Shortcut:
+        return Shortcut.PIGNISTIC
 
     def scores(self, mass: MassFunction) -> ArrayLike:
         return mass.pignistic()

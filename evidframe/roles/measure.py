@@ -14,7 +14,7 @@ from evidframe.arrays import FloatArray, Real, first_axis_last, unwrap
 from evidframe.errors import SettingError
 from evidframe.roles.kinds import In_contra
 from evidframe.roles.method import Method, Property
-from evidframe.roles.rule import Summary
+from evidframe.roles.rule import Shortcut
 from evidframe.values.frames import Hypothesis
 
 
@@ -94,7 +94,7 @@ class ProbabilityTransform(Method, Generic[In_contra]):
 
     role = "transform"
     _takes = In_contra  # type: ignore[misc]  # see `Method._takes`
-    reads: ClassVar[Summary | None] = None
+    shortcut: ClassVar[Shortcut | None] = None
     """The one summary that it depends on, if so. A pipeline that decides by it may skip fusing."""
 
     @abstractmethod

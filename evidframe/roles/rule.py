@@ -23,7 +23,7 @@ OnTotalConflict: TypeAlias = Literal["raise", "vacuous"]
 _T = TypeVar("_T")
 
 
-class Summary(enum.Enum):
+class Shortcut(enum.Enum):
     """One number for each label, which a rule may offer without building the fused mass."""
 
     PIGNISTIC = enum.auto()
@@ -73,7 +73,7 @@ class CombinationRule(Method, Generic[In, Out_co]):
             raise TotalConflictError(conflicted.reshape(shape))
         return concatenate(parts).take(places.reshape(shape))
 
-    def shortcut(self, sources: Sequence[In], summary: Summary) -> Assignment | None:
+    def shortcut(self, sources: Sequence[In], summary: Shortcut) -> Assignment | None:
         """Masses on single labels, in proportion to that summary of the fused mass.
 
         Override it where that is cheaper than fusing. It is asked only of rules for which the
@@ -118,7 +118,7 @@ class CombinationRule(Method, Generic[In, Out_co]):
     def summarize(
         self,
         sources: Sequence[In],
-        summary: Summary,
+        summary: Shortcut,
         *,
         present: ArrayLike | None = None,
         on_total_conflict: OnTotalConflict = "raise",

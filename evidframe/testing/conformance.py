@@ -111,7 +111,7 @@ def _contract(method: Method, trials: int, any_frame: bool) -> Iterator[tuple[st
         yield "shortcut equals fusion", contract.shortcut_equals_fusion, trials
     if isinstance(method, PairwiseMeasure):
         yield "matrix equals pairs", contract.matrix_equals_pairs, trials
-    if isinstance(method, DecisionRule) and method.reads:
+    if isinstance(method, DecisionRule) and method.shortcut:
         yield "reads only its summary", contract.reads_only_its_summary, trials
     if isinstance(method, DecisionRule) and method.gives_probabilities:
         yield "scores are probabilities", contract.scores_are_probabilities, trials

@@ -12,7 +12,7 @@ from evidframe.arrays import FloatArray
 from evidframe.errors import UndefinedError
 from evidframe.lookup.discovery import is_method_class
 from evidframe.lookup.settings import settings_of
-from evidframe.roles.rule import Summary
+from evidframe.roles.rule import Shortcut
 from evidframe.testing.cases import Case, MassCase, TableCase
 from evidframe.testing.results import (
     TOLERANCE,
@@ -132,7 +132,7 @@ def absent_sources(trial: Trial) -> None:
 
 def shortcut_equals_fusion(trial: Trial) -> None:
     """A rule's shortcut has the same summary as the fused mass."""
-    sources, summary = trial.sources(trial.count), trial.random.choice(list(Summary))
+    sources, summary = trial.sources(trial.count), trial.random.choice(list(Shortcut))
     expected = by_label(trial.frame, _summary(trial.method.combine(sources), summary))
     with still_defined("by its shortcut"):
         stand_in = trial.method.summarize(sources, summary)
@@ -147,7 +147,7 @@ def reads_only_its_summary(trial: Trial) -> None:
     (mass,) = trial.sources(1)
     if mass.is_open or mass.is_complex or not trial.frame.exclusive:
         raise UndefinedError("Shortcuts are tried on real masses in Shafer's model.")
-    shares = _summary(mass, trial.method.reads).tolist()
+    shares = _summary(mass, trial.method.shortcut).tolist()
     stand_in = trial.mass_of({1 << bit: share for bit, share in enumerate(shares)})
     trial.inputs = MassCase([mass, stand_in])
     first, second = (of_choice(trial.method.decide(m)) for m in (mass, stand_in))
@@ -196,8 +196,8 @@ def _listed(rows: list[Case] | list[MassCase], shape: tuple[int, ...]) -> str:
     return "\n".join(f"row {list(at)}: {x}" for at, x in zip(np.ndindex(shape), lines, strict=True))
 
 
-def _summary(mass: MassFunction, summary: Summary) -> FloatArray:
-    numbers = mass.pignistic() if summary is Summary.PIGNISTIC else mass.contour()
+def _summary(mass: MassFunction, summary: Shortcut) -> FloatArray:
+    numbers = mass.pignistic() if summary is Shortcut.PIGNISTIC else mass.contour()
     if not numbers.any():
         raise UndefinedError("All the mass is on the empty set.")
     shares: FloatArray = numbers / numbers.sum()

@@ -14,6 +14,7 @@ from evidframe import (
     Frame,
     PairwiseMeasure,
     Property,
+    Shortcut,
     SimpleDecision,
     SimpleGenerator,
     SimpleMapping,
@@ -23,7 +24,6 @@ from evidframe import (
     SimpleSupport,
     SimpleTransform,
     SingleMeasure,
-    Summary,
     SupportMapping,
     SupportModel,
     Weighting,
@@ -138,7 +138,9 @@ FAULTY = [
     ),
     (
         "reads only its summary",
-        one_case(SimpleDecision, lambda m: {x: m.bel(x) for x in m.frame}, reads=Summary.CONTOUR),
+        one_case(
+            SimpleDecision, lambda m: {x: m.bel(x) for x in m.frame}, shortcut=Shortcut.CONTOUR
+        ),
     ),
     (
         "scores are probabilities",

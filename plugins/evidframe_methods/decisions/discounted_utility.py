@@ -5,7 +5,7 @@ from typing import Literal
 import attrs
 import numpy as np
 
-from evidframe import Decision, DecisionRule, MassFunction, Summary
+from evidframe import Decision, DecisionRule, MassFunction, Shortcut
 from evidframe.errors import SettingError
 from evidframe.primitives import best_of, one_of
 
@@ -46,8 +46,8 @@ class DiscountedUtility(DecisionRule[MassFunction]):
     utility: Literal["u65", "u80"] = attrs.field(default="u65", validator=one_of(*_CAUTION))
 
     @property
-    def reads(self) -> Summary:
-        return Summary.PIGNISTIC
+    def shortcut(self) -> Shortcut:
+        return Shortcut.PIGNISTIC
 
     def formula(self, mass: MassFunction) -> Decision:
         frame = mass.frame

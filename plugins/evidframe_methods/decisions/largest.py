@@ -3,7 +3,7 @@
 import attrs
 import numpy as np
 
-from evidframe import MassFunction, ProbabilityTransform, ScoringDecision, Summary
+from evidframe import MassFunction, ProbabilityTransform, ScoringDecision, Shortcut
 from evidframe.errors import KindError
 from evidframe.primitives import FloatArray, In_contra, Kinds, first_axis_last
 from evidframe_methods.citations import CET_PAPER, COBB_SHENOY, SHAFER, SMETS_KENNES
@@ -39,8 +39,8 @@ class MaxPignistic(ScoringDecision[MassFunction]):
     gives_probabilities = True
 
     @property
-    def reads(self) -> Summary:
-        return Summary.PIGNISTIC
+    def shortcut(self) -> Shortcut:
+        return Shortcut.PIGNISTIC
 
     def scores(self, mass: MassFunction) -> FloatArray:
         return mass.pignistic()
@@ -117,8 +117,8 @@ class MaxPlausibility(ScoringDecision[MassFunction]):
     gives_probabilities = True
 
     @property
-    def reads(self) -> Summary:
-        return Summary.CONTOUR
+    def shortcut(self) -> Shortcut:
+        return Shortcut.CONTOUR
 
     def scores(self, mass: MassFunction) -> FloatArray:
         masses, frame = within_frame(mass), mass.frame
@@ -164,8 +164,8 @@ class MaxProbability(ScoringDecision[In_contra]):
         return self.transform.accepts
 
     @property
-    def reads(self) -> Summary | None:
-        return self.transform.reads
+    def shortcut(self) -> Shortcut | None:
+        return self.transform.shortcut
 
     def scores(self, mass: In_contra) -> FloatArray:
         return self.transform(mass)

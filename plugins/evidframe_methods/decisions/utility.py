@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidframe import Decision, DecisionRule, Frame, Label, OpenMass, RealMass, Summary
+from evidframe import Decision, DecisionRule, Frame, Label, OpenMass, RealMass, Shortcut
 from evidframe.errors import SettingError
 from evidframe.primitives import (
     Assignment,
@@ -216,8 +216,8 @@ class ExpectedUtility(_UtilityRule):
             raise SettingError(f"pessimism needs criterion='hurwicz', not {self.criterion!r}.")
 
     @property
-    def reads(self) -> Summary | None:
-        return Summary.PIGNISTIC if self.criterion == "pignistic" else None
+    def shortcut(self) -> Shortcut | None:
+        return Shortcut.PIGNISTIC if self.criterion == "pignistic" else None
 
     def formula(self, mass: RealMass | OpenMass) -> Decision:
         actions, expected = self._prospects(mass)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import attrs
 
-from evidframe import CombinationRule, ComplexMass, Property, RealMass, Summary
+from evidframe import CombinationRule, ComplexMass, Property, RealMass, Shortcut
 from evidframe.primitives import (
     Assignment,
     In,
@@ -48,8 +48,8 @@ class Dempster(_NormalizedConjunction[RealMass]):
     name = "dempster"
     citation = f"Dempster (1967); {SHAFER}"
 
-    def shortcut(self, sources: Sequence[RealMass], summary: Summary) -> Assignment:
-        if summary is Summary.CONTOUR:
+    def shortcut(self, sources: Sequence[RealMass], wanted: Shortcut) -> Assignment:
+        if wanted is Shortcut.CONTOUR:
             return conjunctive_contour(sources)
         return conjunctive_shares(sources)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import attrs
 import numpy as np
 
-from evidframe import CombinationRule, Property, RealMass, Summary
+from evidframe import CombinationRule, Property, RealMass, Shortcut
 from evidframe.errors import UndefinedError
 from evidframe.primitives import (
     Assignment,
@@ -72,8 +72,8 @@ class Zhang(CombinationRule[RealMass, RealMass]):
     def formula(self, sources: Sequence[RealMass]) -> Assignment:
         return _weighted_product(sources, lambda sets: WideArray.of(set_sizes(sets)))
 
-    def shortcut(self, sources: Sequence[RealMass], summary: Summary) -> Assignment | None:
-        if summary is not Summary.PIGNISTIC:
+    def shortcut(self, sources: Sequence[RealMass], wanted: Shortcut) -> Assignment | None:
+        if wanted is not Shortcut.PIGNISTIC:
             return None
         masses = (source.assignment for source in sources)
         return conjunctive_contour([m.with_amounts(m.amounts / m.sizes.clip(1)) for m in masses])

@@ -10,7 +10,7 @@ from evidframe import (
     ProbabilityTransform,
     Property,
     RealMass,
-    Summary,
+    Shortcut,
 )
 from evidframe.primitives import FloatArray, Numbers, between
 from evidframe_methods.citations import CET_PAPER, SMETS_KENNES
@@ -41,7 +41,7 @@ class BetP(ProbabilityTransform[RealMass | OpenMass]):
     name = "betp"
     citation = SMETS_KENNES
     properties = Property.KEEPS_BAYESIAN | Property.WITHIN_BELIEF_INTERVAL
-    reads = Summary.PIGNISTIC
+    shortcut = Shortcut.PIGNISTIC
 
     def formula(self, mass: RealMass | OpenMass) -> Numbers:
         return within_frame(mass).shares()
@@ -66,7 +66,7 @@ class CBet(ProbabilityTransform[ComplexMass | OpenComplexMass]):
     name = "cbet"
     citation = f"After {CET_PAPER}"
     properties = Property.KEEPS_BAYESIAN
-    reads = Summary.PIGNISTIC
+    shortcut = Shortcut.PIGNISTIC
 
     def formula(self, mass: ComplexMass | OpenComplexMass) -> FloatArray:
         moduli = np.abs(given_inside(mass.assignment).shares())

@@ -3,7 +3,7 @@
 import attrs
 import numpy as np
 
-from evidframe import OpenMass, ProbabilityTransform, Property, RealMass, Summary
+from evidframe import OpenMass, ProbabilityTransform, Property, RealMass, Shortcut
 from evidframe.primitives import FloatArray, Numbers
 from evidframe_methods.citations import COBB_SHENOY
 from evidframe_methods.measures.elements import normalized_contour, singleton_masses, within_frame
@@ -27,7 +27,7 @@ class PnPl(ProbabilityTransform[RealMass | OpenMass]):
     name = "pnpl"
     citation = COBB_SHENOY
     properties = Property.KEEPS_BAYESIAN
-    reads = Summary.CONTOUR
+    shortcut = Shortcut.CONTOUR
 
     def formula(self, mass: RealMass | OpenMass) -> FloatArray:
         return normalized_contour(within_frame(mass))
