@@ -23,8 +23,6 @@ from evidframe.roles.decision import LARGEST_BETP, DecisionRule
 from evidframe.roles.features import Cells, as_table, frame_of_classes, unmasked
 from evidframe.roles.generator import Sources
 from evidframe.roles.method import Method
-from evidframe.roles.rule import CombinationRule
-from evidframe.roles.weighting import Weighting
 from evidframe.sklearn.explanation import Explanation
 from evidframe.values.decision import Decision
 from evidframe.values.mass_function import MassFunction
@@ -41,19 +39,12 @@ class FusingClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mis
         pipeline_: The pipeline that fuses. It makes a row in total conflict vacuous.
     """
 
-    rule: str | CombinationRule[Any, Any]
-    weighting: str | Weighting[Any] | None
-    decision: str | DecisionRule[Any]
     classes_: NDArray[Any]
     pipeline_: FusionPipeline[Any, Any]
 
     @abstractmethod
     def sources(self, X: Any) -> Iterator[Sources[MassFunction]]:
         """The evidence about the rows, a chunk of rows at a time."""
-
-    def _fit_pipeline(self) -> None:
-        parts = self.rule, self.weighting, self.decision
-        self.pipeline_ = registry.pipeline(*parts, on_total_conflict="vacuous")
 
     def _training_data(self, X: Any, y: Any) -> tuple[Cells, NDArray[Any]]:
         is_plain = _is_plain(X, 2, "f") and _is_plain(y, 1, "iU") and len(X) == len(y)

@@ -9,8 +9,8 @@ import narwhals.stable.v2 as nw
 
 from evidframe._storage import blocks
 from evidframe.errors import SettingError
-from evidframe.lookup.registry import registry
-from evidframe.pipeline import UseWeights
+from evidframe.lookup.registry import default_rule, registry
+from evidframe.pipeline import FusionPipeline, UseWeights
 from evidframe.roles.decision import DecisionRule
 from evidframe.roles.generator import BPAGenerator, FittedGenerator, Sources
 from evidframe.roles.rule import CombinationRule
@@ -22,14 +22,15 @@ _CHUNK_CELLS = 2**18
 
 
 class EvidentialClassifier(FusingClassifier):
-    """Generates masses from the features, fuses them and decides. The default is ODE-BPA.
+    """Generates masses from the features, fuses them and decides.
 
     It takes arrays and data frames, with text columns and missing values. A missing value is an
     absent source. Each method is a registry name, with or without settings, or an object.
 
     Args:
-        generator: Turns a row into sources.
-        rule: Fuses them. They are widened to the kind that it takes.
+        generator: Turns a row into sources. `"ode"` is the method of the ODE-BPA paper.
+        rule: Fuses them. The default is Dempster's rule in its form for the generator's kind of
+            mass: `dempster`, `gcr`, `cecr` or `gcecr`.
         weighting: Weights them first.
         decision: Decides on the fused mass.
         categorical: Names or positions of columns whose numbers are categories.
@@ -51,8 +52,8 @@ class EvidentialClassifier(FusingClassifier):
 
     def __init__(
         self,
-        generator: str | BPAGenerator[MassFunction] = "ode",
-        rule: str | CombinationRule[Any, Any] = "dempster",
+        generator: str | BPAGenerator[MassFunction] = "learned",
+        rule: str | CombinationRule[Any, Any] | None = None,
         weighting: str | Weighting[Any] | None = None,
         decision: str | DecisionRule[Any] = "pignistic",
         categorical: Sequence[str | int] | None = None,
@@ -68,11 +69,15 @@ class EvidentialClassifier(FusingClassifier):
         self.steps = steps
         self.use_weights = use_weights
 
-    def _fit_pipeline(self) -> None:
-        parts = self.rule, self.weighting, self.decision
-        self.pipeline_ = registry.pipeline(
+    def build_pipeline(self) -> FusionPipeline[Any, Any]:
+        """The pipeline that `fit` will use. Parts that do not fit together are refused."""
+        kind = registry.create("generator", self.generator).gives
+        parts = self.rule or default_rule(kind), self.weighting, self.decision
+        pipeline = registry.pipeline(
             *parts, steps=self.steps, use_weights=self.use_weights, on_total_conflict="vacuous"
         )
+        pipeline.narrowest([kind])
+        return pipeline
 
     def fit(self, X: Any, y: Any, *, feature_names: Sequence[str] = ()) -> Self:
         """Learn from a row of features and a class for each example.
@@ -83,8 +88,7 @@ class EvidentialClassifier(FusingClassifier):
             feature_names: What sources and errors call the columns of a plain array.
         """
         generator = registry.create("generator", self.generator)
-        self._fit_pipeline()
-        self.pipeline_.narrowest([generator.gives])  # refuses a mismatch before any training
+        self.pipeline_ = self.build_pipeline()
         table, labels = self._training_data(X, y)
         names = list(getattr(self, "feature_names_in_", feature_names))
         if names and len(names) != table.shape[1]:

@@ -19,6 +19,7 @@ from sklearn.utils import _safe_indexing, get_tags
 from evidframe._storage import blocks
 from evidframe.arrays import BoolArray, FloatArray, IntArray
 from evidframe.errors import DataError, SettingError
+from evidframe.lookup.registry import registry
 from evidframe.roles.decision import DecisionRule
 from evidframe.roles.features import frame_of_classes, missing_cells
 from evidframe.roles.generator import Sources
@@ -82,7 +83,8 @@ class ClassifierFusion(FusingClassifier):
     def fit(self, X: Any, y: Any) -> Self:
         """Train each classifier, and learn how far to rely on it."""
         names = self._checked_names()
-        self._fit_pipeline()
+        parts = self.rule, self.weighting, self.decision
+        self.pipeline_ = registry.pipeline(*parts, on_total_conflict="vacuous")
         table, labels = self._training_data(X, y)
         self._frame, classes = frame_of_classes(labels)
         folds = _folds(classes, self.cv, self.random_state)

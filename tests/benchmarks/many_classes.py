@@ -13,7 +13,7 @@ from evidframe.sklearn import EvidentialClassifier
 def report(rows, features, classes, decision):
     train = 20 * classes
     X, y = make_blobs(train + rows, features, centers=classes, center_box=(-2, 2))
-    model = EvidentialClassifier(decision=decision).fit(X[:train], y[:train])
+    model = EvidentialClassifier("ode", decision=decision).fit(X[:train], y[:train])
     start, outcome = time.process_time(), "done"
     try:
         model.predict_proba(X[train:])

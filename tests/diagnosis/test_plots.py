@@ -42,7 +42,7 @@ def test_maps_need_a_grid_and_the_others_one_mass():
 
 
 def test_plots_of_a_classifier():
-    model = EvidentialClassifier().fit([[0, 0], [1, 3], [4, 1], [5, 4]], list("aabb"))
+    model = EvidentialClassifier("ode").fit([[0, 0], [1, 3], [4, 1], [5, 4]], list("aabb"))
     explanation = model.explain([[2, 4]])
     figure = plotting.plot_explanation(explanation)
     assert widths(figure) == pytest.approx(explanation.effects)

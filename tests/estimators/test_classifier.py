@@ -18,7 +18,7 @@ from evidframe.sklearn import EvidentialClassifier, rejection_curve, u65, u80
 X, y = load_iris(return_X_y=True)
 
 
-@parametrize_with_checks([EvidentialClassifier()])
+@parametrize_with_checks([EvidentialClassifier("ode")])
 def test_scikit_learns_contract(estimator, check):
     check(estimator)
 
@@ -28,10 +28,10 @@ def test_a_grid_search_reaches_nested_settings_of_names_and_objects():
         "evidentialclassifier__generator": ["ode", Ode()],
         "evidentialclassifier__generator__support__floor": [1e-9, 1.0],
     }
-    search = GridSearchCV(make_pipeline(StandardScaler(), EvidentialClassifier()), grid, cv=3)
+    search = GridSearchCV(make_pipeline(StandardScaler(), EvidentialClassifier("ode")), grid, cv=3)
     scores = search.fit(X, y).cv_results_["mean_test_score"]
     assert scores[0] == scores[2] != scores[1] == scores[3]
-    model = EvidentialClassifier(decision=MaxPignistic()).set_params(decision__threshold=0.7)
+    model = EvidentialClassifier("ode", decision=MaxPignistic()).set_params(decision__threshold=0.7)
     assert model.get_params()["decision__threshold"] == 0.7
     with pytest.raises(SettingError, match="Did you mean 'threshold'"):
         model.set_params(decision__treshold=0.5)
@@ -40,12 +40,14 @@ def test_a_grid_search_reaches_nested_settings_of_names_and_objects():
 @pytest.mark.parametrize("rule", ["dempster", "pcr6"])
 def test_a_missing_value_is_an_absent_source(rule):
     gappy = np.column_stack([X[:, :3], np.full(len(X), np.nan)])
-    with_gap = EvidentialClassifier(rule=rule).fit(X, y).predict_mass(gappy)
-    assert with_gap.isclose(EvidentialClassifier(rule=rule).fit(X[:, :3], y).predict_mass(X[:, :3]))
+    with_gap = EvidentialClassifier("ode", rule=rule).fit(X, y).predict_mass(gappy)
+    assert with_gap.isclose(
+        EvidentialClassifier("ode", rule=rule).fit(X[:, :3], y).predict_mass(X[:, :3])
+    )
 
 
 def test_a_row_without_values_is_a_tie_and_predict_takes_the_first():
-    model, nothing = EvidentialClassifier().fit(X, y), [[np.nan] * 4]
+    model, nothing = EvidentialClassifier("ode").fit(X, y), [[np.nan] * 4]
     assert model.decide(nothing)[0].outcome is Outcome.TIE
     assert model.predict_mass(nothing)[0] == RealMass.vacuous(model.generator_.frame)
     assert model.predict(nothing).tolist() == [0]
@@ -55,8 +57,8 @@ def test_a_row_without_values_is_a_tie_and_predict_takes_the_first():
 @pytest.mark.parametrize("dtype", [None, object])
 def test_any_labels(labels, dtype):
     named = np.array(labels, dtype=dtype)
-    expected = named[EvidentialClassifier().fit(X, y).predict(X)]
-    assert (EvidentialClassifier().fit(X, named[y]).predict(X) == expected).all()
+    expected = named[EvidentialClassifier("ode").fit(X, y).predict(X)]
+    assert (EvidentialClassifier("ode").fit(X, named[y]).predict(X) == expected).all()
 
 
 def test_text_categories_and_gaps_read_alike_in_every_container():
@@ -71,27 +73,37 @@ def test_text_categories_and_gaps_read_alike_in_every_container():
         pl.DataFrame(rows, schema=columns, orient="row"),
     ]
     coded = np.array([[1, 0], [1.2, 0], [np.nan, 5], [3.1, 5], [2.9, np.nan], [1.1, 0]])
-    expected = EvidentialClassifier(categorical=[1]).fit(coded, labels).predict_proba(coded)
+    expected = EvidentialClassifier("ode", categorical=[1]).fit(coded, labels).predict_proba(coded)
     assert expected[2, 1] > 0.5
     for table in tables:
-        found = EvidentialClassifier().fit(table, labels).predict_proba(table)
+        found = EvidentialClassifier("ode").fit(table, labels).predict_proba(table)
         assert found == pytest.approx(expected)
 
 
 def test_errors_name_the_cell_or_the_part():
-    model, far = EvidentialClassifier().fit(X, y), np.tile(X, (400, 1))
+    model, far = EvidentialClassifier("ode").fit(X, y), np.tile(X, (400, 1))
     far[55_555, 2] = np.inf
     with pytest.raises(DataError, match="'x2' is infinite in row 55555"):
         model.predict(far)
     with pytest.raises(DataError, match="Row 1 has no class"):
         model.fit(X[:2], np.array(["a", None]))
     with pytest.raises(KindError, match="Dempster takes RealMass"):
-        EvidentialClassifier("complex_gaussian").fit(X, y)
+        EvidentialClassifier("complex_gaussian", "dempster").fit(X, y)
+
+
+@pytest.mark.parametrize(
+    ("generator", "rule"),
+    [("xu", "dempster"), ("triangular_open", "gcr"), ("complex_gaussian", "cecr")],
+)
+def test_the_rule_follows_the_generators_kind(generator, rule):
+    model = EvidentialClassifier(generator).fit(X, y)
+    assert model.pipeline_.rule.name == rule
+    assert model.predict(X[[0, 75, 120]]).tolist() == [0, 1, 2]
 
 
 def test_memory_does_not_grow_with_the_rows_and_chunks_do_not_show():
     wine, classes = load_wine(return_X_y=True)
-    model, peaks = EvidentialClassifier().fit(wine, classes), []
+    model, peaks = EvidentialClassifier("ode").fit(wine, classes), []
     for copies in 100, 1000:
         rows = np.tile(wine, (copies, 1))
         tracemalloc.start()
@@ -106,15 +118,15 @@ def test_memory_does_not_grow_with_the_rows_and_chunks_do_not_show():
 def test_many_classes_are_refused_with_a_way_out_that_works(count, features):
     rows, classes = make_blobs(2000, features, centers=count, center_box=(-2, 2), random_state=0)
     with pytest.raises(TooLargeError, match="plausibility"):
-        EvidentialClassifier().fit(rows, classes).predict(rows)
-    model = EvidentialClassifier(decision="plausibility").fit(rows, classes)
+        EvidentialClassifier("ode").fit(rows, classes).predict(rows)
+    model = EvidentialClassifier("ode", decision="plausibility").fit(rows, classes)
     masses = model.generator_.sources(rows[:20]).masses
     contour = np.prod([mass.contour() for mass in masses], axis=0)
     assert model.predict_proba(rows[:20]) == pytest.approx(contour / contour.sum(1)[:, None])
 
 
 def test_sets_rejection_and_unknown_classes():
-    model = EvidentialClassifier().fit([[0], [1], [2], [4], [5], [6]], list("aaabbb"))
+    model = EvidentialClassifier("ode").fit([[0], [1], [2], [4], [5], [6]], list("aaabbb"))
     rows, both = [[0], [3], [3.2], [np.nan]], {"a", "b"}
     assert model.predict_set(rows) == [{"a"}, both, both, both]
     assert model.predict_set(rows, by="pignistic") == [{"a"}, both, {"b"}, both]
@@ -147,7 +159,7 @@ def test_utilities_and_the_rejection_curve():
 @pytest.mark.parametrize("weighting", [None, "jousselme"])
 def test_an_explanation_agrees_with_blanking_each_feature(weighting):
     table = pd.DataFrame(X, columns=list("pqrs"))
-    model = EvidentialClassifier(weighting=weighting).fit(table, y)
+    model = EvidentialClassifier("ode", weighting=weighting).fit(table, y)
     explanation, row = model.explain(table, 70), table.iloc[[70]]
     assert explanation.probabilities == pytest.approx(model.predict_proba(row)[0])
     for at, name in enumerate(explanation.names):
@@ -158,7 +170,7 @@ def test_an_explanation_agrees_with_blanking_each_feature(weighting):
 
 def test_a_table_of_codes_is_not_copied_but_an_unknown_code_is_missing():
     table = np.arange(12.0)[:, None]
-    coding = EvidentialClassifier(categorical=[0]).fit(table, [0, 1] * 6).generator_.coding
+    coding = EvidentialClassifier("ode", categorical=[0]).fit(table, [0, 1] * 6).generator_.coding
     assert np.shares_memory(coding.encode(table), table)
     np.testing.assert_equal(
         coding.encode(np.array([[11], [12], [0.5]])), [[11], [np.nan], [np.nan]]

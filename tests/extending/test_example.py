@@ -43,7 +43,9 @@ def test_its_methods_run_by_name_in_a_pipeline():
 @installed
 def test_its_methods_run_by_name_in_the_estimator_on_thirteen_features():
     rows, classes = load_wine(return_X_y=True)
-    model = EvidentialClassifier(rule="pcr1", weighting="falsity").fit(rows[::2], classes[::2])
+    model = EvidentialClassifier("ode", rule="pcr1", weighting="falsity").fit(
+        rows[::2], classes[::2]
+    )
     assert [type(model.pipeline_.rule).__name__, model.pipeline_.weighting.name] == [
         "PCR1",
         "falsity",

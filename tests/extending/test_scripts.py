@@ -35,7 +35,7 @@ rows, classes = load_iris(return_X_y=True)
 
 def scores(jobs):
     grid = {"rule": ["pick", "pick:at=3", Pick(at=2), "sequential:rule=pick,rule.at=1"]}
-    search = GridSearchCV(EvidentialClassifier(), grid, cv=2, n_jobs=jobs, error_score="raise")
+    search = GridSearchCV(EvidentialClassifier("ode"), grid, cv=2, n_jobs=jobs, error_score="raise")
     return search.fit(rows, classes).cv_results_["mean_test_score"].tolist()
 
 alone = scores(1)

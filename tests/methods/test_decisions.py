@@ -119,7 +119,7 @@ def test_plausibility_classifies_a_thousand_classes_without_fusing():
     rng, classes = np.random.default_rng(0), np.arange(1000)
     centres = rng.normal(size=(1000, 30)) * 10
     rows = np.concatenate([centres - 0.5, centres + 0.5])
-    model = EvidentialClassifier(decision="plausibility").fit(rows, np.tile(classes, 2))
+    model = EvidentialClassifier("ode", decision="plausibility").fit(rows, np.tile(classes, 2))
     (result,) = model.results(centres[:3])
     assert result.decision.index.tolist() == [0, 1, 2]
     assert "fused" not in vars(result)
@@ -181,11 +181,11 @@ def test_costs_shift_a_classifier_whatever_their_order():
     costs = {"ill": {"well": 1, "ill": 0}, "well": {"ill": 1000, "well": 0}}
     rows, classes = [[1.0], [3.0], [4.0], [6.0]], ["well", "well", "ill", "ill"]
     for order in (costs, dict(reversed(costs.items()))):
-        careful = EvidentialClassifier(decision=ExpectedUtility.from_costs(order)).fit(
+        careful = EvidentialClassifier("ode", decision=ExpectedUtility.from_costs(order)).fit(
             rows, classes
         )
         assert careful.predict([[3.0], [-9.0]]).tolist() == ["ill", "well"]
-    assert EvidentialClassifier().fit(rows, classes).predict([[3.0]]).tolist() == ["well"]
+    assert EvidentialClassifier("ode").fit(rows, classes).predict([[3.0]]).tolist() == ["well"]
 
 
 def test_costs_score_as_negative_utilities():

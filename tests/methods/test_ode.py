@@ -102,7 +102,7 @@ def test_any_number_of_groups_follows_the_formulas(batch, groups):
 def test_the_classifier_follows_the_formulas_from_rows_to_probabilities():
     y = np.arange(40) % 4
     X = np.random.default_rng(0).normal(size=(40, 3)) + y[:, None]
-    found = EvidentialClassifier().fit(X, y).predict_proba(X[:8])
+    found = EvidentialClassifier("ode").fit(X, y).predict_proba(X[:8])
     normals = [[statistics.NormalDist.from_samples(f[y == c]) for c in range(4)] for f in X.T]
     for row, probabilities in zip(X[:8], found, strict=True):
         sources = [ode([n.pdf(x) for n in group]) for x, group in zip(row, normals, strict=True)]
@@ -117,7 +117,7 @@ def test_densities_that_underflow_still_pick_the_nearer_class():
 
 def test_a_class_without_spread_does_not_swallow_the_other_features():
     X = np.array([[0, 0, 0], [0, 1, 1], [1, 50, 50], [2, 51, 51]])
-    assert EvidentialClassifier().fit(X, list("aabb")).predict([[1.5, 0, 0]]) == ["a"]
+    assert EvidentialClassifier("ode").fit(X, list("aabb")).predict([[1.5, 0, 0]]) == ["a"]
 
 
 def test_a_tiny_tail_and_its_ignorance_are_kept():
@@ -164,7 +164,7 @@ def test_equal_supports_are_vacuous(mapping, supports):
 
 
 def test_features_that_are_sure_and_disagree_do_not_conflict_totally():
-    model = EvidentialClassifier().fit([[0, 0], [0, 0], [1, 1], [1, 1]], list("aabb"))
+    model = EvidentialClassifier("ode").fit([[0, 0], [0, 0], [1, 1], [1, 1]], list("aabb"))
     fused = model.predict_mass([[0, 1]])[0]
     assert (fused.mass("a"), fused.mass("b")) == pytest.approx((0.5, 0.5))
 
