@@ -1,12 +1,17 @@
 """Titled tables and notes, for a terminal, Markdown, LaTeX or HTML."""
 
-import html
 import textwrap
 from collections.abc import Callable, Iterable
 
 import attrs
 
-from evidframe.text_table import TextTable, escape_latex, escape_markdown, escape_terminal
+from evidframe.text_table import (
+    TextTable,
+    escape_html,
+    escape_latex,
+    escape_markdown,
+    escape_terminal,
+)
 
 _LATEX_LINE = 72  # the characters that fit between the margins of the class `article`
 
@@ -22,8 +27,8 @@ class Section:
     def to_html(self) -> str:
         """The section as a heading, a table and paragraphs."""
         table = "" if self.table is None else self.table.to_html()
-        notes = "".join(f"<p>{html.escape(note)}</p>\n" for note in self.notes)
-        return f"<h2>{html.escape(self.title)}</h2>\n{table}{notes}"
+        notes = "".join(f"<p>{escape_html(note)}</p>\n" for note in self.notes)
+        return f"<h2>{escape_html(self.title)}</h2>\n{table}{notes}"
 
 
 def _wrapped(text: str) -> str:

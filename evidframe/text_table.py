@@ -6,6 +6,7 @@ import io
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from typing import Self
 
 import attrs
 
@@ -13,7 +14,11 @@ from evidframe.errors import DataError
 
 _DECIMAL = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _FIGURE = re.compile(rf"[<>]?[-+]?{_DECIMAL}(?:%|[ij]| ?[-+±] ?{_DECIMAL}[ij%]?)?")
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_MARKDOWN_MARK = re.compile(
+    r"[\\`*|\[\]~$]|(?<![^\W_])_|_(?![^\W_])"  # emphasis, code, links, cells and mathematics
+    r"|^#|#$|^[-+](?=\s|$)|^-(?=-)"  # headings, lists and horizontal lines
+)
 _GREEK = (
     "αalpha βbeta γgamma δdelta εvarepsilon ζzeta ηeta θtheta ιiota κkappa λlambda μmu νnu ξxi πpi "
     "ρrho σsigma τtau υupsilon φvarphi χchi ψpsi ωomega ΓGamma ΔDelta ΘTheta ΛLambda ΞXi ΠPi "
@@ -26,9 +31,71 @@ _LATEX = str.maketrans(
     | {"[": "{[}", "]": "{]}", "*": "{*}"}  # at the start of a row they would belong to `\\`
     | {word[0]: f"$\\{word[1:]}$" for word in _GREEK.split()}
     | {"′": "$'$", "⊕": r"$\oplus$", "∅": r"$\emptyset$", "∪": r"$\cup$"}
-    | {"∩": r"$\cap$", "×": r"$\times$"}
+    | {"∩": r"$\cap$", "×": r"$\times$", "∠": r"$\angle$", "∞": r"$\infty$"}
+    | {"∈": r"$\in$", "⊆": r"$\subseteq$", "≠": r"$\neq$", "≈": r"$\approx$", "`": "{`}"}
     | {"±": r"$\pm$", "−": "$-$", "≤": r"$\leq$", "≥": r"$\geq$", "→": r"$\to$"}
 )
+
+
+class Math(str):
+    r"""A header, a cell or a name that its author marks as mathematics.
+
+    LaTeX, Markdown and plots typeset `latex`, which is written without dollar signs. Plain text,
+    CSV and HTML show `text`, or the LaTeX itself if there is none. All other text is escaped.
+
+    Examples:
+        >>> table = TextTable(["x_1", Math(r"m_1(\Theta)")], [])
+        >>> print(table.to_latex().splitlines()[2])
+        x\_1 & $m_1(\Theta)$ \\
+    """
+
+    latex: str
+
+    def __new__(cls, latex: str, text: str | None = None) -> Self:
+        """Mark `latex` as mathematics."""
+        marked = super().__new__(cls, latex if text is None else text)
+        marked.latex = latex
+        return marked
+
+    def __str__(self) -> str:
+        return self  # `str(name)` must not drop the mark
+
+
+class Number(str):
+    """A number as text. LaTeX sets it with a true minus sign and a power of ten.
+
+    If its `value` is given, LaTeX writes it anew, so that its whole column has one format.
+    """
+
+    value: complex | None
+    digits: int
+
+    def __new__(cls, text: str, value: complex | None = None, digits: int = 4) -> Self:
+        """Mark `text` as a number."""
+        marked = super().__new__(cls, text)
+        marked.value, marked.digits = value, digits
+        return marked
+
+    def __str__(self) -> str:
+        return self
+
+
+def in_one_format(values: Sequence[complex], digits: int = 4) -> list[Number]:
+    """Numbers with the same count of decimals, or all with exponents if that would hide them.
+
+    >>> in_one_format([0.5, 1 / 3, 1e-9, 0]), in_one_format([2e-7, 3.25e-9], digits=3)
+    (['0.5000', '0.3333', '<0.0001', '0.0000'], ['2.00e-07', '3.25e-09'])
+    """
+    largest, step = max(map(abs, values), default=0), 10.0**-digits
+    is_fixed = largest == 0 or min(10 * step, 0.1) <= largest < 1e9
+    form = f"z.{digits}f" if is_fixed else f"z.{max(digits - 1, 0)}e"
+    if any(value.imag for value in values):
+        return [Number(f"{value.real:{form}}{value.imag:+{form}}i") for value in values]
+    reals = (value.real for value in values)
+    return [
+        Number(f"<{step:{form}}" if is_fixed and 0 < real < step / 2 else f"{real:{form}}")
+        for real in reals
+    ]
 
 
 def escape_cell(text: str) -> str:
@@ -47,7 +114,13 @@ def escape_latex(text: str) -> str:
     >>> print(escape_latex("50% of {a_1}"))
     50\% of \{a\_1\}
     """
-    return _one_line(text).translate(_LATEX)
+    if isinstance(text, Math):
+        return f"${text.latex}$"
+    if isinstance(text, Number):
+        powers = re.sub(r"e\+?(-?)0*(\d+)", r"\\times 10^{\1\2}", text)
+        typeset = powers.replace("±", r"\pm").replace("∠", r"\angle ").replace("%", r"\%")
+        return text if re.fullmatch(r"[\d.]*", text) else f"${typeset.replace('<', '{<}')}$"
+    return re.sub("-(?=-)", "-{}", escape_terminal(text).translate(_LATEX))  # -- is a dash
 
 
 def escape_markdown(text: str) -> str:
@@ -56,8 +129,19 @@ def escape_markdown(text: str) -> str:
     >>> print(escape_markdown("*a*|<b> dubois_prade"))
     \*a\*\|&lt;b&gt; dubois_prade
     """
-    marked = re.sub(r"[\\`*|\[\]~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", _one_line(text))
-    return html.escape(marked, quote=False)
+    if isinstance(text, Math):
+        return "${}$".format(text.latex.replace(r"\|", r"\Vert ").replace("|", r"\vert "))
+    marked = _MARKDOWN_MARK.sub(r"\\\g<0>", escape_terminal(text).strip())
+    return html.escape(re.sub(r"^(\d+)([.)])(?=\s|$)", r"\1\\\2", marked), quote=False)
+
+
+def escape_html(text: str) -> str:
+    r"""Make text print as itself on a web page, in an element or in an attribute.
+
+    >>> print(escape_html("<b>\u202e"))
+    &lt;b&gt;\u202e
+    """
+    return html.escape(escape_terminal(text))
 
 
 def escape_terminal(text: str) -> str:
@@ -66,7 +150,12 @@ def escape_terminal(text: str) -> str:
     >>> print(escape_terminal("\x1b[31mred"))
     \x1b[31mred
     """
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], _one_line(text))
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], " ".join(text.splitlines()))
+
+
+def escape_lines(text: str) -> str:
+    """Like `escape_terminal`, for text of several lines, which stay lines."""
+    return "\n".join(map(escape_terminal, text.split("\n")))
 
 
 def csv_lines(rows: Iterable[Iterable[object]]) -> str:
@@ -97,8 +186,8 @@ def first_few(names: Sequence[str], most: int) -> str:
     return ", ".join(map(repr, names[:most])) + (", ..." if len(names) > most else "")
 
 
-def _one_line(text: str) -> str:
-    return " ".join(text.splitlines())
+def _bold_latex(cell: str) -> str:
+    return rf"\textbf{{\boldmath{cell}}}" if cell.startswith("$") else rf"\textbf{{{cell}}}"
 
 
 def _width(text: str) -> int:
@@ -156,26 +245,37 @@ class TextTable:
 
     def to_text(self) -> str:
         """The table in aligned columns for a terminal. Nothing is cut short."""
-        rows = self._padded(self._escaped(escape_terminal, "{}"), least=0)
+        rows = self._padded(self._escaped(escape_terminal, str), least=0)
         return "".join("  ".join(row).rstrip() + "\n" for row in rows)
 
     def to_markdown(self) -> str:
         """The table as a Markdown pipe table."""
-        header, *rows = self._padded(self._escaped(escape_markdown, "**{}**"), least=4)
+        header, *rows = self._padded(self._escaped(escape_markdown, "**{}**".format), least=4)
         rule = [
             ":".rjust(_width(cell), "-") if right else ":".ljust(_width(cell), "-")
             for cell, right in zip(header, self.numeric, strict=True)
         ]
         return "".join(f"| {' | '.join(row)} |\n" for row in [header, rule, *rows])
 
-    def to_latex(self) -> str:
-        """The table as a LaTeX `tabular`, which needs no package."""
-        cells = self._escaped(escape_latex, r"\textbf{{{}}}")
+    def to_latex(self, caption: str | None = None, label: str | None = None) -> str:
+        r"""The table as a LaTeX `tabular`, which needs no package.
+
+        With a `caption` or a `label`, it is a floating `table`. Write both in LaTeX.
+        """
+        cells = self._with_even_columns()._escaped(escape_latex, _bold_latex)
         header, *rows = (" & ".join(row) + r" \\" for row in cells)
         columns = "".join("r" if right else "l" for right in self.numeric)
         begin = r"\begin{tabular}{" + columns + "}"
         rule = r"\hline"
-        return "\n".join([begin, rule, header, rule, *rows, rule, r"\end{tabular}", ""])
+        lines = [begin, rule, header, rule, *rows, rule, r"\end{tabular}"]
+        if caption is not None or label is not None:
+            title = rf"\caption{{{caption or ''}}}" + (rf"\label{{{label}}}" if label else "")
+            lines = [r"\begin{table}", r"\centering", title, *lines, r"\end{table}"]
+        return "\n".join([*lines, ""])
+
+    def with_header(self, header: Iterable[str]) -> "TextTable":
+        """The same table under other headings, of which any may be `Math`."""
+        return TextTable(header, self.rows, self.bold)
 
     def split(self, width: int) -> list["TextTable"]:
         """Tables of about `width` characters at most, each of which repeats the first column."""
@@ -202,7 +302,7 @@ class TextTable:
             cells = zip(styles, row, strict=True)
             return f"<tr>{''.join(f'<{tag}{style}>{cell}</{tag}>' for style, cell in cells)}</tr>\n"
 
-        header, *rows = self._escaped(html.escape, "<b>{}</b>")
+        header, *rows = self._escaped(escape_html, "<b>{}</b>".format)
         body = "".join(line("td", row) for row in rows)
         return (
             f"<table>\n<thead>\n{line('th', header)}</thead>\n<tbody>\n{body}</tbody>\n</table>\n"
@@ -213,10 +313,21 @@ class TextTable:
     def _repr_html_(self) -> str:
         return self.to_html()
 
-    def _escaped(self, escape: Callable[[str], str], bold: str) -> list[list[str]]:
+    def _with_even_columns(self) -> "TextTable":
+        """The table with one format for the numbers in each column."""
+        rows = [list(row) for row in self.rows]
+        for at, column in enumerate(zip(*self.rows, strict=True)):
+            numbers = {row: cell for row, cell in enumerate(column) if isinstance(cell, Number)}
+            values = {row: cell.value for row, cell in numbers.items() if cell.value is not None}
+            digits = max((numbers[row].digits for row in values), default=0)
+            for row, text in zip(values, in_one_format([*values.values()], digits), strict=True):
+                rows[row][at] = text
+        return TextTable(self.header, rows, self.bold)
+
+    def _escaped(self, escape: Callable[[str], str], bold: Callable[[str], str]) -> list[list[str]]:
         header, *rows = (list(map(escape, row)) for row in (self.header, *self.rows))
         for row, column in self.bold:
-            rows[row][column] = bold.format(rows[row][column])
+            rows[row][column] = bold(rows[row][column])
         return [header, *rows]
 
     def _padded(self, rows: list[list[str]], least: int) -> list[list[str]]:

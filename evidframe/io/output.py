@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import stat
+import tempfile
 import uuid
 from collections.abc import Iterable
 from pathlib import Path
@@ -15,7 +17,8 @@ def check_output(path: PathLike, *, inputs: Iterable[PathLike] = ()) -> None:
     """Refuse a path that cannot take a result, so that long work need not be done first.
 
     Raises:
-        DataError: The path is a folder, lies in no folder, or is one of `inputs` by any name.
+        DataError: The path is a folder, is read-only, is one of `inputs` by any name, or lies in
+            a folder that does not exist or cannot be written.
     """
     path = Path(path)
     try:
@@ -25,6 +28,11 @@ def check_output(path: PathLike, *, inputs: Iterable[PathLike] = ()) -> None:
             raise DataError(f"Cannot write {path}: there is no folder {path.parent}.")
         if path.exists() and any(Path(given).exists() and path.samefile(given) for given in inputs):
             raise DataError(f"{path} is an input and would be lost. Write to another file.")
+        if path.exists() and _is_read_only(path):
+            raise DataError(f"{path} is read-only. Make it writable, or write to another file.")
+        if path.is_file() or not path.exists():
+            # Only trying tells whether the folder takes the draft that will replace the file.
+            tempfile.TemporaryFile(dir=path.resolve().parent).close()
     except OSError as error:
         raise _unwritable(path, error) from error
 
@@ -43,7 +51,7 @@ def write_atomically(
         inputs: Files that must not be overwritten.
 
     Raises:
-        DataError: The file is one of `inputs`, or cannot be written.
+        DataError: `check_output` refuses the path, writing fails, or the text is not valid Unicode.
     """
     check_output(path, inputs=inputs)
     pieces = [content] if isinstance(content, str | bytes) else content
@@ -57,6 +65,19 @@ def write_atomically(
             _replace(path.resolve(), encoded)
     except OSError as error:
         raise _unwritable(path, error) from error
+    except UnicodeEncodeError as error:
+        near = error.object[max(error.start - 20, 0) : error.end + 20]
+        raise DataError(
+            f"Cannot write {path}: the text {near!r} is not valid Unicode, because it holds half "
+            "of a surrogate pair. Correct that label or name; it was probably read with the wrong "
+            "encoding."
+        ) from error
+
+
+def _is_read_only(path: Path) -> bool:
+    # The administrator may write any file, but one that nobody is meant to write stays protected.
+    anyone = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
+    return not (os.access(path, os.W_OK) and path.stat().st_mode & anyone)
 
 
 def _replace(path: Path, pieces: Iterable[bytes]) -> None:

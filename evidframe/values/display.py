@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from evidframe._storage import Assignment, WideArray, elements
-from evidframe.text_table import TextTable
+from evidframe.text_table import Number, TextTable, escape_terminal
 from evidframe.values.frames import Frame
 
 _MAX_ROWS_SHOWN = 4
@@ -32,9 +32,10 @@ def format_number(value: complex, digits: int = 4, *, polar: bool = False) -> st
     """
     if polar:
         modulus, phase = cmath.polar(value)
-        return f"{modulus:.{digits}g}∠{phase + 0:.{digits}g}"
+        return Number(f"{modulus:.{digits}g}∠{phase + 0:.{digits}g}")
     real = f"{value.real + 0:.{digits}g}"  # adding 0 drops the sign of -0.0
-    return f"{real}{value.imag + 0:+.{digits}g}i" if isinstance(value, complex) else real
+    text = f"{real}{value.imag + 0:+.{digits}g}i" if isinstance(value, complex) else real
+    return Number(text, value, digits) if cmath.isfinite(value) else text
 
 
 def _format_amount(amount: WideArray, digits: int, polar: bool) -> str:
@@ -43,7 +44,7 @@ def _format_amount(amount: WideArray, digits: int, polar: bool) -> str:
     power = math.floor(float(amount.log()) / math.log(10))
     leading = (amount * WideArray.exp(-power * math.log(10))).array.item()
     text = format_number(leading, digits, polar=polar)
-    return f"({text})e{power}" if amount.is_complex else f"{text}e{power}"
+    return Number(f"({text})e{power}" if amount.is_complex else f"{text}e{power}")
 
 
 def tabulate(
@@ -67,5 +68,6 @@ def tabulate(
 
 def as_columns(lines: list[tuple[str, ...]]) -> str:
     """Indented text with the cells of each column under one another."""
+    lines = [tuple(map(escape_terminal, line)) for line in lines]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     return "\n".join(f"  {'  '.join(map(str.ljust, line, widths))}".rstrip() for line in lines)
