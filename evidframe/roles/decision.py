@@ -1,5 +1,6 @@
 """The role of decision rules."""
 
+import math
 from abc import abstractmethod
 from typing import ClassVar, Generic
 
@@ -7,12 +8,13 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidframe._storage import Assignment
+from evidframe._storage import Assignment, WideArray
+from evidframe.arrays import BoolArray
 from evidframe.roles.kinds import In_contra
 from evidframe.roles.method import Method
 from evidframe.roles.rule import Shortcut
 from evidframe.roles.validators import between
-from evidframe.values.decision import Decision
+from evidframe.values.decision import TIE, Decision, clear_decision
 from evidframe.values.mass_function import MassFunction
 
 
@@ -36,7 +38,7 @@ class DecisionRule(Method, Generic[In_contra]):
 
     @property
     def shortcut(self) -> Shortcut | None:
-        """The one summary that the rule depends on, if so. A pipeline may then skip fusing."""
+        """BetP or the contour, if the rule needs nothing else. A pipeline may then skip fusing."""
         return None
 
     @abstractmethod
@@ -45,18 +47,28 @@ class DecisionRule(Method, Generic[In_contra]):
 
     def decide(self, mass: In_contra) -> Decision:
         """Decide for one mass function or for each row of a batch."""
-        (mass,) = self._sources([mass])
+        if type(mass) not in self.accepts:
+            (mass,) = self._sources([mass])  # raises, and says what to do
         if not mass.is_open:
             return self._checked(mass)
         masses = mass.assignment
         inside = masses.total(masses.sets != 0).nonzero
-        outside = np.asarray((np.asarray(mass.bel(())) > self.outside_threshold) | ~inside)
+        outside = np.asarray(~inside | self._exceeds_outside_threshold(masses))
         defined = masses.where(inside, Assignment.vacuous(masses.width))
         decision = self._checked(mass.from_assignment(mass.frame, defined))
-        return attrs.evolve(decision, chosen=decision.chosen & ~outside[..., None], outside=outside)
+        chosen = decision.chosen & ~outside[..., None]
+        return Decision(decision.options, decision.scores, chosen, outside)
+
+    def _exceeds_outside_threshold(self, masses: Assignment) -> BoolArray:
+        """Whether the belief in ∅ is above the threshold by more than round-off."""
+        moduli = abs(masses.amounts)
+        on_empty = (moduli * (masses.sets == 0)).sum()
+        return on_empty > moduli.sum() * (self.outside_threshold * (1 + TIE))
 
     def _checked(self, mass: In_contra) -> Decision:
         decision = self.formula(mass)
+        if type(self).formula is ScoringDecision.formula:  # it has checked the scores already
+            return decision
         if type(decision) is not Decision:
             raise self._fault(f"{type(decision).__name__} in place of a Decision")
         for array in (decision.scores, decision.chosen):
@@ -69,7 +81,7 @@ class ScoringDecision(DecisionRule[In_contra]):
     """Chooses the label with the largest score, and reports ties.
 
     Attributes:
-        threshold: The decision "cannot be determined" unless the best score reaches this. At 0,
+        threshold: If the best score is below this, the result is "cannot be determined". At 0,
             the default, there is no threshold.
     """
 
@@ -81,12 +93,20 @@ class ScoringDecision(DecisionRule[In_contra]):
         between(*bounds)(self, setting, value)
 
     @abstractmethod
-    def scores(self, mass: In_contra) -> ArrayLike:
-        """A score for each label, with shape `(..., n)` in frame order."""
+    def scores(self, mass: In_contra) -> ArrayLike | WideArray:
+        """A score for each label, with shape `(..., n)` in frame order.
+
+        Return a `WideArray` if even the best score can be too small for a float.
+        """
 
     def formula(self, mass: In_contra) -> Decision:
-        scores = self._numbers(self.scores(mass), (*mass.shape, len(mass.frame)))
-        return Decision.best(mass.frame.labels, scores, threshold=self.threshold or -np.inf)
+        labels, scores = mass.frame.labels, self.scores(mass)
+        threshold = self.threshold or -math.inf
+        if not mass.shape and (decision := clear_decision(labels, scores, threshold)) is not None:
+            return decision
+        doubles = scores.array if isinstance(scores, WideArray) else scores
+        self._numbers(doubles, (*mass.shape, len(labels)))
+        return Decision.best(labels, scores, threshold=threshold)
 
 
 class _LargestBetP(ScoringDecision[MassFunction]):

@@ -3,18 +3,29 @@
 from __future__ import annotations
 
 import enum
+import itertools
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import attrs
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from evidframe.arrays import BoolArray, FloatArray, IntArray, Shape
+from evidframe._storage import WideArray
+from evidframe.arrays import (
+    BoolArray,
+    FloatArray,
+    IntArray,
+    Shape,
+    first_axis_last,
+    last_axis_first,
+)
 from evidframe.errors import KindError, SettingError
 from evidframe.values.frames import Label, braces
 
-_TIE = 1e-11  # relative; far above round-off, far below any difference that evidence can mean
+TIE = 1e-11  # relative; far above round-off, far below any difference that evidence can mean
+_FEW_OPTIONS = 128
+_DOUBLE = np.dtype(float)
 
 
 class Outcome(enum.StrEnum):
@@ -35,19 +46,18 @@ def best_of(scores: FloatArray) -> BoolArray:
     top = scores.max(axis=-1, keepdims=True)
     # The other scores set the scale where the best cancels to 0, but a prohibitive one must not.
     scale = np.maximum(np.abs(top), np.minimum(-scores.min(axis=-1, keepdims=True), 1))
-    best: BoolArray = scores >= top - _TIE * scale
+    best: BoolArray = scores >= top - TIE * scale
     return best
 
 
-@attrs.frozen(eq=False, repr=False)
 class Decision:
     """A label, a tie, "cannot be determined" or "outside the frame", for one case or a batch.
 
-    Attributes:
+    Args:
         options: What there was to choose from: the labels of the frame, or actions.
         scores: What each option scored, with shape `(..., options)`.
         chosen: Which options were chosen, with the same shape.
-        outside: Where the truth is outside the frame, with the batch's shape.
+        outside: Where the truth is outside the frame, with the batch's shape. By default, nowhere.
 
     Examples:
         >>> decision = Decision.best(["a", "b", "c"], [0.4, 0.4, 0.2])
@@ -57,24 +67,45 @@ class Decision:
         (True, None)
     """
 
-    options: tuple[Label, ...]
-    scores: FloatArray
-    chosen: BoolArray
-    outside: BoolArray = attrs.field(
-        default=attrs.Factory(lambda self: np.zeros(self.shape, dtype=bool), takes_self=True)
-    )
+    __slots__ = ("_choice", "_options", "_outside", "_scores")
+
+    def __init__(
+        self,
+        options: tuple[Label, ...],
+        scores: FloatArray,
+        chosen: BoolArray,
+        outside: BoolArray | None = None,
+    ) -> None:
+        self._options = options
+        self._scores = scores
+        # One case with a clear winner keeps only that option's place, which spares it the arrays.
+        self._choice: BoolArray | int = chosen
+        self._outside = outside
 
     @classmethod
     def best(
-        cls, options: Sequence[Label], scores: ArrayLike, *, threshold: float = -np.inf
+        cls,
+        options: Sequence[Label],
+        scores: ArrayLike | WideArray,
+        *,
+        threshold: float = -math.inf,
     ) -> Decision:
-        """Choose the options with the largest score, if that reaches a threshold."""
-        scores = np.asarray(scores, dtype=float)
-        chosen, top = best_of(scores), scores.max(axis=-1, keepdims=True)
+        """Choose the options with the largest score, if that reaches a threshold.
+
+        Scores in a `WideArray` are ranked by their true values, even where `scores` shows 0.
+        """
+        if isinstance(scores, WideArray):
+            ranked = first_axis_last(scores.rearranged(last_axis_first).relative())
+            scores = scores.array
+        else:
+            ranked = scores = np.asarray(scores, dtype=float)
+        if (decision := clear_decision(tuple(options), scores, threshold)) is not None:
+            return decision
+        chosen, top = best_of(ranked), scores.max(axis=-1, keepdims=True)
         if np.count_nonzero(chosen) > top.size:  # so that round-off cannot break the tie later
             scores = np.where(chosen, top, scores)
-        if threshold > -np.inf:
-            chosen &= top >= threshold - _TIE * abs(threshold)
+        if threshold > -math.inf:
+            chosen &= top >= threshold - TIE * abs(threshold)
         return cls(tuple(options), scores, chosen)
 
     @classmethod
@@ -84,9 +115,33 @@ class Decision:
         return cls(parts[0].options, *map(np.concatenate, arrays))
 
     @property
+    def options(self) -> tuple[Label, ...]:
+        """What there was to choose from: the labels of the frame, or actions."""
+        return self._options
+
+    @property
+    def scores(self) -> FloatArray:
+        """What each option scored, with shape `(..., options)`."""
+        return self._scores
+
+    @property
+    def chosen(self) -> BoolArray:
+        """Which options were chosen, with shape `(..., options)`."""
+        if isinstance(self._choice, int):
+            return np.equal(np.arange(len(self._options)), self._choice)
+        return self._choice
+
+    @property
+    def outside(self) -> BoolArray:
+        """Where the truth is outside the frame, with the batch's shape."""
+        if self._outside is None:
+            self._outside = np.zeros(self.shape, dtype=bool)
+        return self._outside
+
+    @property
     def shape(self) -> Shape:
         """The shape of the batch; `()` for one decision."""
-        return self.chosen.shape[:-1]
+        return self._scores.shape[:-1]
 
     @property
     def outcomes(self) -> NDArray[np.str_]:
@@ -110,26 +165,30 @@ class Decision:
     @property
     def outcome(self) -> Outcome:
         """How one decision ended."""
-        self._require_single()
-        return Outcome(self.outcomes.item())
+        if chosen := self._chosen_options():
+            return Outcome.TIE if chosen[1:] else Outcome.LABEL
+        return Outcome.OUTSIDE if self.outside else Outcome.UNDETERMINED
 
     @property
     def labels(self) -> frozenset[Label]:
         """The options that one decision chose: one, several in a tie, or none."""
-        self._require_single()
-        return frozenset(self.options[at] for at in np.flatnonzero(self.chosen))
+        return frozenset(self._chosen_options())
 
     @property
     def label(self) -> Label | None:
         """The option that one decision chose, or None unless it chose exactly one."""
-        return next(iter(self.labels)) if self.outcome is Outcome.LABEL else None
+        chosen = self._chosen_options()
+        return chosen[0] if len(chosen) == 1 else None
 
-    def _require_single(self) -> None:
+    def _chosen_options(self) -> list[Label]:
+        if isinstance(self._choice, int):
+            return [self._options[self._choice]]
         if self.shape:
             raise SettingError(
-                f"This is a batch of shape {self.shape}. Index it, or read outcomes, index or "
-                "chosen."
+                f"This is a batch of decisions with shape {self.shape}. Pick one, as in "
+                "decision[0], or read the arrays .outcomes, .index or .chosen."
             )
+        return [] if self._outside else list(itertools.compress(self._options, self._choice))
 
     def __getitem__(self, index: Any) -> Decision:  # Any: whatever NumPy takes as an index
         rows = (*(index if isinstance(index, tuple) else (index,)), slice(None))
@@ -162,7 +221,7 @@ class Decision:
             names, counts = np.unique(self.outcomes, return_counts=True)
             tally = ", ".join(f"{n:,} {name}" for name, n in zip(names, counts, strict=True))
             return f"a batch of shape {self.shape} ({tally})"
-        chosen = [self.options[at] for at in np.flatnonzero(self.chosen)]
+        chosen = self._chosen_options()
         return {
             Outcome.LABEL: "".join(map(str, chosen)),
             Outcome.TIE: f"tie between {braces(chosen)}",
@@ -172,3 +231,23 @@ class Decision:
 
     def __repr__(self) -> str:
         return f"<Decision: {self}>"
+
+
+def clear_decision(options: tuple[Label, ...], scores: object, threshold: float) -> Decision | None:
+    """The decision of one case whose scores are valid and have a clear winner; otherwise None.
+
+    This is the usual case, and a few comparisons in Python settle it sooner than NumPy can.
+    """
+    if type(scores) is not np.ndarray or scores.shape != (len(options),):
+        return None
+    if not 1 < len(options) <= _FEW_OPTIONS or scores.dtype != _DOUBLE:
+        return None
+    values = scores.tolist()
+    rising = sorted(values)
+    second, top = rising[-2], rising[-1]
+    if top - second <= TIE * (1 + abs(top)) or top < threshold or not math.isfinite(sum(values)):
+        return None
+    decision = object.__new__(Decision)
+    decision._options, decision._scores = options, scores
+    decision._choice, decision._outside = values.index(top), None
+    return decision

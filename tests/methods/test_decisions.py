@@ -1,4 +1,5 @@
 import itertools
+import pickle
 from fractions import Fraction
 
 import numpy as np
@@ -6,9 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evidframe import ComplexMass, DSmFrame, Frame, OpenMass, Outcome, RealMass, registry
+from evidframe import ComplexMass, Decision, DSmFrame, Frame, OpenMass, Outcome, RealMass, registry
 from evidframe.errors import EvidframeError, SettingError
 from evidframe.methods import DiscountedUtility, ExpectedUtility, Maximality
+from evidframe.primitives import Assignment, WideArray
 from evidframe.sklearn import EvidentialClassifier
 from tests.exact import build, exact_masses, exact_sources, subsets
 from tests.methods.measure_definitions import EMPTY, FRAME, LABELS, WIDE, bel, betp, closed, pl
@@ -229,3 +231,63 @@ def test_discounted_utility_finds_the_best_of_all_sets(utility, pair, exact):
         answers = [s for s in answers if all(p[x] > p[y] for x in s for y in set(p) - s)]
     wanted = max(answers, key=lambda answer: (worth(answer), len(answer)))
     assert DiscountedUtility(utility).decide(build(RealMass, FRAME, exact)).labels == wanted
+
+
+def faint(frame, logs, rest):
+    """Masses of `exp(log)`, which may be too small for a float, and all else on one set."""
+    entries = {frame.encode(focal): WideArray.exp(np.float64(log)) for focal, log in logs.items()}
+    entries[frame.encode(rest)] = 1.0
+    kind = OpenMass if () in logs else RealMass
+    return kind.from_assignment(frame, Assignment.of(frame.width, entries))
+
+
+@pytest.mark.parametrize("name", ["belief", "mass", "expected_utility:criterion=lower"])
+def test_beliefs_too_small_for_a_float_still_decide(name):
+    rule, frame = registry.decision(name), Frame.of(list("abc"))
+    for_a, for_b = (RealMass(frame, {label: 0.6, frame.theta: 0.4}) for label in "ab")
+    fused = registry.rule("yager").combine([for_a] * 1010 + [for_b] * 990)
+    assert rule.decide(fused).label == "a"
+    batch = RealMass.stack([fused, for_b, faint(frame, {"b": -900, "c": -900}, frame.theta)])
+    assert [row.labels for row in rule.decide(batch)] == [{"a"}, {"b"}, {"b", "c"}]
+    free = DSmFrame(["a", "b", "c"])
+    assert rule.decide(faint(free, {"a": -1000, "b": -900}, free.theta)).label == "b"
+
+
+@pytest.mark.parametrize("name", UTILITY_RULES)
+@pytest.mark.parametrize("log", [-50, -1000])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_faint_state_decides_between_actions_that_are_otherwise_equal(name, log, sign):
+    mass = faint(FRAME, {"b": log, "c": log - 5}, "a")
+    utilities = [[0, sign, 0, 0], [0, 0, sign, 0], [-1, 0, 0, 0]]
+    rule = registry.decision(name, utilities=utilities, actions=["on b", "on c", "loss"])
+    wanted = "on b" if sign > 0 else "on c"
+    assert rule.decide(mass).label == wanted
+    assert [row.label for row in rule.decide(mass.broadcast_to((2,)))] == [wanted] * 2
+
+
+def test_a_faint_belief_rules_out_an_impossible_label():
+    mass = faint(FRAME, {"a": -1000}, ("a", "b"))
+    assert registry.decision("interval_dominance").decide(mass).labels == {"a", "b"}
+
+
+def test_the_outside_threshold_sees_faint_masses_and_not_round_off():
+    strict = registry.decision("pignistic:outside_threshold=0")
+    assert strict.decide(faint(FRAME, {(): -1000}, "a")).outcome is Outcome.OUTSIDE
+    mass = OpenMass(FRAME, {(): 0.1 + 0.2, "a": 0.7})
+    assert registry.decision("pignistic:outside_threshold=0.3").decide(mass).label == "a"
+
+
+@given(
+    scores=st.lists(
+        st.sampled_from([0, 1e-13, -1e-13, 0.5, 0.5 + 1e-13, 0.7, 1, -1, -1e9]), min_size=1
+    ),
+    threshold=st.sampled_from([-np.inf, 0.5, 0.7 + 1e-13, 2]),
+)
+def test_one_decision_equals_a_row_of_a_batch(scores, threshold):
+    options = range(len(scores))
+    one = Decision.best(options, scores, threshold=threshold)
+    row = Decision.best(options, [scores], threshold=threshold)[0]
+    for found in one, pickle.loads(pickle.dumps(one)):
+        assert found == row
+        for field in "label", "labels", "outcome", "index", "forced_index", "outcomes", "shape":
+            assert getattr(found, field) == getattr(row, field)

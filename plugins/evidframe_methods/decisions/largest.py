@@ -1,21 +1,36 @@
 """Decisions for the label with the largest belief, plausibility, mass or probability."""
 
+from collections.abc import Callable
+
 import attrs
-import numpy as np
 
 from evidframe import MassFunction, ProbabilityTransform, ScoringDecision, Shortcut
 from evidframe.errors import KindError
-from evidframe.primitives import FloatArray, In_contra, Kinds, first_axis_last
+from evidframe.primitives import (
+    BoolArray,
+    FloatArray,
+    In_contra,
+    Kinds,
+    Sets,
+    WideArray,
+    first_axis_last,
+)
 from evidframe_methods.citations import CET_PAPER, COBB_SHENOY, SHAFER, SMETS_KENNES
 from evidframe_methods.measures.elements import normalized_contour, singleton_masses, within_frame
 
 
-def _beliefs(mass: MassFunction) -> FloatArray:
-    """Bel of each label, given that the truth is in the frame; shape `(..., n)`."""
+def _totals(mass: MassFunction, counts: Callable[[Sets, int], BoolArray]) -> WideArray:
+    """For each label of a DSm frame, the total of the masses that count for it."""
     masses, frame = within_frame(mass), mass.frame
-    if frame.exclusive:
-        return first_axis_last(singleton_masses(masses).array)
-    return np.stack([masses.within(frame.encode(label)) for label in frame], axis=-1)
+    totals = (masses.total(counts(masses.sets, frame.encode(label))) for label in frame)
+    return WideArray.concatenate([total.reshape((1, *mass.shape)) for total in totals])
+
+
+def _as_scores(by_label: WideArray) -> FloatArray | WideArray:
+    """The labels on the last axis, as doubles unless those would lose a tiny mass."""
+    if by_label.is_plain:
+        return first_axis_last(by_label.array)
+    return by_label.rearranged(first_axis_last)
 
 
 @attrs.frozen
@@ -65,8 +80,10 @@ class MaxBelief(ScoringDecision[MassFunction]):
     name = "belief"
     citation = SHAFER
 
-    def scores(self, mass: MassFunction) -> FloatArray:
-        return _beliefs(mass)
+    def scores(self, mass: MassFunction) -> FloatArray | WideArray:
+        if mass.frame.exclusive:
+            return _as_scores(singleton_masses(within_frame(mass)))
+        return _as_scores(_totals(mass, lambda sets, label: sets | label == label))
 
 
 @attrs.frozen
@@ -87,11 +104,10 @@ class MaxMass(ScoringDecision[MassFunction]):
     name = "mass"
     citation = SHAFER
 
-    def scores(self, mass: MassFunction) -> FloatArray:
+    def scores(self, mass: MassFunction) -> FloatArray | WideArray:
         if mass.frame.exclusive:
-            return _beliefs(mass)
-        masses = within_frame(mass)
-        return np.stack([masses.on(mass.frame.encode(label)) for label in mass.frame], axis=-1)
+            return _as_scores(singleton_masses(within_frame(mass)))
+        return _as_scores(_totals(mass, lambda sets, label: sets == label))
 
 
 @attrs.frozen
@@ -121,12 +137,10 @@ class MaxPlausibility(ScoringDecision[MassFunction]):
         return Shortcut.CONTOUR
 
     def scores(self, mass: MassFunction) -> FloatArray:
-        masses, frame = within_frame(mass), mass.frame
-        if frame.exclusive:
-            return first_axis_last(normalized_contour(masses))
-        contour = np.stack([masses.meeting(frame.encode(label)) for label in frame], axis=-1)
-        scores: FloatArray = contour / contour.sum(axis=-1, keepdims=True)
-        return scores
+        if mass.frame.exclusive:
+            return first_axis_last(normalized_contour(within_frame(mass)))
+        contour = _totals(mass, lambda sets, label: sets & label != 0)
+        return first_axis_last((contour / contour.sum()).array)
 
 
 @attrs.frozen

@@ -10,25 +10,22 @@ from numpy.typing import ArrayLike
 from evidframe import Decision, DecisionRule, Frame, Label, OpenMass, RealMass, Shortcut
 from evidframe.errors import SettingError
 from evidframe.primitives import (
-    Assignment,
     BoolArray,
-    FloatArray,
     IntArray,
+    WideArray,
     as_sets,
-    best_of,
     between,
-    blocks,
     first_axis_last,
     one_of,
     unpack_sets,
 )
-from evidframe_methods.measures.elements import singleton_masses, within_frame
+from evidframe_methods.decisions.expectations import ROUND_OFF, Expectations, reaches_best
+from evidframe_methods.measures.elements import within_frame
 
 Criterion: TypeAlias = Literal["pignistic", "lower", "upper", "hurwicz"]
 Payoffs: TypeAlias = Mapping[Label, Mapping[Label, float]]
 
 _REVIEW = "After Denœux (2019), Decision-making with belief functions: a review"
-_ROUND_OFF = 1e-13  # of each utility, since gains and losses can cancel to nothing
 
 
 def _matrix(value: ArrayLike | None) -> tuple[tuple[float, ...], ...] | None:
@@ -40,7 +37,7 @@ def _matrix(value: ArrayLike | None) -> tuple[tuple[float, ...], ...] | None:
         matrix = np.empty(0)
     if matrix.ndim != 2 or not matrix.size or not (np.abs(matrix) < 1e300).all():
         raise SettingError(
-            "Utilities are finite numbers, with a row for each action and a column for each "
+            "Utilities must be finite numbers, with a row for each action and a column for each "
             f"state, not {value!r:.60}. For a dictionary, use from_utilities or from_costs."
         )
     return tuple(map(tuple, matrix.tolist()))
@@ -48,50 +45,6 @@ def _matrix(value: ArrayLike | None) -> tuple[tuple[float, ...], ...] | None:
 
 def _names(value: Iterable[Label] | None) -> tuple[Label, ...] | None:
     return None if value is None else Frame.of(value).labels
-
-
-@attrs.frozen
-class _Expectations:
-    """Expected utilities of shape `(..., actions)`. No matrix means 1 for naming the truth."""
-
-    masses: Assignment
-    matrix: FloatArray | None
-
-    def nudged(self, sign: int) -> "_Expectations":
-        """With every utility moved up or down by its own round-off."""
-        if self.matrix is None:
-            return self
-        return _Expectations(self.masses, self.matrix + sign * _ROUND_OFF * np.abs(self.matrix))
-
-    def pignistic(self) -> FloatArray:
-        probabilities = first_axis_last(self.masses.shares())
-        return probabilities if self.matrix is None else probabilities @ self.matrix.T
-
-    def lower(self) -> FloatArray:
-        if self.matrix is None:
-            return first_axis_last(singleton_masses(self.masses).array)
-        distinct, places = np.unique(self.masses.sets, return_inverse=True)
-        members = unpack_sets(distinct, self.masses.width).T[:, None]
-        parts = blocks(len(distinct), self.matrix.size)
-        highest = self.matrix.max()  # not infinity, because ∅ may be there as padding
-        worst = np.concatenate([np.where(members[p], self.matrix, highest).min(-1) for p in parts])
-        values, actions = self.masses.values, len(self.matrix)
-        if places.size == len(values):
-            return np.tensordot(values, worst[places.ravel()], (0, 0))
-        total = np.zeros((*self.masses.shape, actions))
-        for place, value in zip(places.reshape(values.shape), values, strict=True):
-            total += worst[place] * value[..., None]
-        return total
-
-    def upper(self) -> FloatArray:
-        if self.matrix is None:
-            return first_axis_last(self.masses.contour().array)
-        return 0 - _Expectations(self.masses, -self.matrix).lower()
-
-    def undominated(self) -> BoolArray:
-        assured = self.nudged(-1).lower().max(-1, keepdims=True)
-        kept: BoolArray = self.nudged(1).upper() >= assured - _ROUND_OFF * np.abs(assured)
-        return kept
 
 
 @attrs.frozen
@@ -137,15 +90,15 @@ class _UtilityRule(DecisionRule[RealMass | OpenMass]):
         rule = cls.from_utilities(costs, **settings)
         return attrs.evolve(rule, utilities=0 - np.array(rule.utilities))
 
-    def _prospects(self, mass: RealMass | OpenMass) -> tuple[tuple[Label, ...], _Expectations]:
+    def _prospects(self, mass: RealMass | OpenMass) -> tuple[tuple[Label, ...], Expectations]:
         """The actions, and what each can be expected to bring."""
         frame, masses = mass.frame, within_frame(mass)
         if self.utilities is None:
             if frame.exclusive:
-                return frame.labels, _Expectations(masses, None)
+                return frame.labels, Expectations(masses, None)
             labels = as_sets([frame.encode(label) for label in frame], frame.width)
             members = unpack_sets(labels, frame.width).T
-            return frame.labels, _Expectations(masses, members.astype(float))
+            return frame.labels, Expectations(masses, members.astype(float))
 
         matrix = np.array(self.utilities)
         states = self.states or (frame.labels if _are_atoms(frame, frame.labels) else frame.atoms)
@@ -156,15 +109,15 @@ class _UtilityRule(DecisionRule[RealMass | OpenMass]):
             )
         if self.actions is None and len(matrix) != len(states):
             raise SettingError(
-                f"The {len(matrix)} rows of utilities cannot be the {len(states)} labels. Name "
-                "them with actions=."
+                f"The utilities have {len(matrix)} rows, but there are {len(states)} labels, so "
+                "the rows must be other actions. Give their names with actions=."
             )
         actions = self.actions or states
         matrix = matrix[:, _frame_order(frame, states)]
         if set(actions) == set(frame.labels):  # in frame order, as a classifier reads them
             rows = {action: row for row, action in enumerate(actions)}
             matrix, actions = matrix[[rows[label] for label in frame]], frame.labels
-        return actions, _Expectations(masses, matrix)
+        return actions, Expectations(masses, matrix)
 
 
 def _are_atoms(frame: Frame, names: Iterable[Label]) -> bool:
@@ -174,6 +127,15 @@ def _are_atoms(frame: Frame, names: Iterable[Label]) -> bool:
 
 def _frame_order(frame: Frame, names: Iterable[Label]) -> IntArray:
     return np.argsort([frame.encode(name).bit_length() for name in names])
+
+
+def _decision(actions: tuple[Label, ...], scores: WideArray, chosen: BoolArray) -> Decision:
+    return Decision(actions, first_axis_last(scores.array), first_axis_last(chosen))
+
+
+def _by_intervals(actions: tuple[Label, ...], expected: Expectations) -> Decision:
+    kept = reaches_best(expected.nudged(1).upper(), expected.nudged(-1).lower())
+    return _decision(actions, expected.pignistic(), kept)
 
 
 @attrs.frozen
@@ -222,16 +184,15 @@ class ExpectedUtility(_UtilityRule):
     def formula(self, mass: RealMass | OpenMass) -> Decision:
         actions, expected = self._prospects(mass)
         scores = self._scores(expected)
-        top = scores.max(axis=-1, keepdims=True)
-        chosen = best_of(scores)
+        chosen = reaches_best(scores, scores)
         if expected.matrix is not None:
-            reach = 2 * _ROUND_OFF * np.abs(expected.matrix).max()
-            if np.count_nonzero(scores >= top - reach) > top.size:  # may two break even?
-                assured = self._scores(expected.nudged(-1)).max(axis=-1, keepdims=True)
-                chosen |= self._scores(expected.nudged(1)) >= assured
-        return Decision(actions, scores, chosen)
+            reach = 2 * ROUND_OFF * np.abs(expected.matrix).max()
+            near = scores.array >= scores.array.max(axis=0) - reach
+            if np.count_nonzero(near) > near[0].size:  # may two break even?
+                chosen = reaches_best(*(self._scores(expected.nudged(sign)) for sign in (1, -1)))
+        return _decision(actions, scores, chosen)
 
-    def _scores(self, expected: _Expectations) -> FloatArray:
+    def _scores(self, expected: Expectations) -> WideArray:
         match self.criterion:
             case "pignistic":
                 return expected.pignistic()
@@ -264,7 +225,7 @@ class IntervalDominance(_UtilityRule):
 
     def formula(self, mass: RealMass | OpenMass) -> Decision:
         actions, expected = self._prospects(mass)
-        return Decision(actions, expected.pignistic(), expected.undominated())
+        return _by_intervals(actions, expected)
 
 
 @attrs.frozen
@@ -291,9 +252,9 @@ class Maximality(_UtilityRule):
     def formula(self, mass: RealMass | OpenMass) -> Decision:
         actions, expected = self._prospects(mass)
         if expected.matrix is None:
-            return Decision(actions, expected.pignistic(), expected.undominated())
-        slack = _ROUND_OFF * np.abs(expected.matrix)
+            return _by_intervals(actions, expected)
+        slack = ROUND_OFF * np.abs(expected.matrix)
         least, most = expected.matrix - slack, expected.matrix + slack
-        gains = (_Expectations(expected.masses, least - own) for own in most)
-        unbeaten = [gain.lower().max(axis=-1) <= 0 for gain in gains]
-        return Decision(actions, expected.pignistic(), np.stack(unbeaten, axis=-1))
+        gains = (Expectations(expected.masses, least - own) for own in most)
+        unbeaten = [(gain.lower() <= 0).all(axis=0) for gain in gains]
+        return _decision(actions, expected.pignistic(), np.stack(unbeaten))
