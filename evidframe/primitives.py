@@ -2,6 +2,7 @@
 
 from evidframe._storage import (
     Aligned,
+    Assigned,
     Assignment,
     WideArray,
     align,
@@ -49,6 +50,7 @@ from evidframe.values.masses import KINDS, widened
 __all__ = [
     "KINDS",
     "Aligned",
+    "Assigned",
     "Assignment",
     "BoolArray",
     "Complex",

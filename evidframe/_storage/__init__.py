@@ -1,6 +1,16 @@
-"""How amounts on sets are stored and computed with. These names are its whole interface."""
+"""How amounts on sets are stored and computed with. These names are its whole interface.
 
-from evidframe._storage.assignment import Assignment, common_shape
+`Assignment` is the interface, and says what a storage must define. `tabular` is the storage for
+batches, `small` is the one for a single small mass, and `kernels` has the algorithms on tables.
+"""
+
+from evidframe._storage.assignment import (
+    Aligned,
+    Assigned,
+    Assignment,
+    common_shape,
+    of_numbers,
+)
 from evidframe._storage.bitsets import (
     MACHINE_WIDTH,
     as_sets,
@@ -12,7 +22,6 @@ from evidframe._storage.bitsets import (
     unpack_sets,
 )
 from evidframe._storage.combining import (
-    Aligned,
     align,
     concatenate,
     conjunction,
@@ -23,13 +32,17 @@ from evidframe._storage.combining import (
     weighted_sum,
 )
 from evidframe._storage.kernels.dense import superset_sums
-from evidframe._storage.kernels.table import blocks, refuse_above_limit
+from evidframe._storage.kernels.table import Table, blocks, refuse_above_limit
+from evidframe._storage.small import ROUND_OFF
 from evidframe._storage.wide import WideArray
 
 __all__ = [
     "MACHINE_WIDTH",
+    "ROUND_OFF",
     "Aligned",
+    "Assigned",
     "Assignment",
+    "Table",
     "WideArray",
     "align",
     "as_sets",
@@ -42,6 +55,7 @@ __all__ = [
     "disjunction",
     "elements",
     "factorize",
+    "of_numbers",
     "pack_sets",
     "refuse_above_limit",
     "set_sizes",

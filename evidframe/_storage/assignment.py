@@ -1,18 +1,28 @@
-"""The value that rules compute with."""
+"""The value that rules compute with, and the interface behind which each storage stands."""
 
 from __future__ import annotations
 
+import functools
 import math
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+import operator
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidframe._storage.bitsets import as_sets, factorize, set_sizes
-from evidframe._storage.kernels import pairing, small, summaries
+from evidframe._storage.bitsets import as_sets, factorize, set_sizes, singletons, unpack_sets
+from evidframe._storage.kernels import pairing
 from evidframe._storage.kernels.pairing import PairWeight, SetOperation
-from evidframe._storage.kernels.table import Table, append, from_dense, merge, refuse_above_limit
+from evidframe._storage.kernels.table import (
+    Table,
+    append,
+    from_dense,
+    merge,
+    merge_by_owner,
+    owners_of,
+    refuse_above_limit,
+)
 from evidframe._storage.wide import WideArray
 from evidframe.arrays import (
     BoolArray,
@@ -28,14 +38,41 @@ from evidframe.arrays import (
 )
 from evidframe.errors import FrameError, SettingError, TotalConflictError
 
-_new = object.__new__  # saves a look-up on the path of one small fusion
+Gain: TypeAlias = Callable[[Any, Any], Any]  # Any: two numbers, or two wide arrays
+
+_STORAGES: list[type[Assignment]] = []  # the latest first, since it is the most specialised
+
+
+class Assigned(Protocol):
+    """A mass function or an assignment."""
+
+    @property
+    def assignment(self) -> Assignment: ...
+
+
+class Aligned(NamedTuple):
+    """Sources on one list of sets.
+
+    Attributes:
+        sets: Bitmasks of shape `(entries, *batch)`, with batch axes of length 1 if shared.
+        amounts: Shape `(entries, sources, *batch)`.
+    """
+
+    sets: Sets
+    amounts: WideArray
+
+    @property
+    def values(self) -> Numbers:
+        """The amounts as doubles."""
+        return self.amounts.array
 
 
 class Assignment:
     """Amounts on the subsets of a frame, single or batched, with no constraint on their sum.
 
     It is what a mass function holds, and what a rule builds on the way to one. Sets are
-    bitmasks. Its arithmetic never underflows, and each operation picks the fastest kernel.
+    bitmasks. Its arithmetic never underflows, and each result is kept in the storage that is
+    quickest for it, so one formula serves one small mass function and a million.
 
     In every array here the entries come first and the batch axes follow, so `sets`, `sizes` and
     `values` broadcast against each other and against arrays of the batch's shape. An entry whose
@@ -44,6 +81,7 @@ class Assignment:
     Attributes:
         width: The number of elements of the frame.
         shape: The shape of the batch; `()` for one assignment.
+        is_unit: Whether the amounts are known to sum to 1, so that nobody need check.
 
     Examples:
         >>> left = Assignment.of(2, {0b01: 0.5, 0b11: 0.5})
@@ -52,14 +90,37 @@ class Assignment:
         {0: 0.25, 1: 0.25, 2: 0.25, 3: 0.25}
     """
 
-    __slots__ = ("_is_unit", "_small", "_stored", "shape", "width")
+    __slots__ = ("is_unit", "shape", "width")
     __array_ufunc__ = None  # makes `array * assignment` call __rmul__
 
     width: int
     shape: Shape
-    _small: small.Small | None
-    _stored: Table | None
-    _is_unit: bool  # known to sum to 1, so a mass function need not check
+    is_unit: bool
+
+    # A storage is a subclass that sets `_generality` and defines `_holding` and `_table`.
+    # Everything else is derived from those, and a storage overrides what it can do faster.
+
+    _generality: ClassVar[int]
+    """Of the storages of an operation's operands, the one with the largest number does the work."""
+
+    def __init_subclass__(cls) -> None:
+        if "_holding" in vars(cls):
+            _STORAGES.insert(0, cls)
+
+    @classmethod
+    def _holding(cls, table: Table, shape: Shape) -> Assignment | None:
+        """A merged table in this storage, or None if it belongs in another."""
+        raise NotImplementedError
+
+    @property
+    def _table(self) -> Table:
+        """The entries as a merged table, with a column for each row of the flattened batch."""
+        raise NotImplementedError
+
+    @classmethod
+    def _holding_entries(cls, width: int, entries: Mapping[int, object]) -> Assignment | None:
+        """A mapping in this storage, if it can take one without making a table."""
+        return None
 
     def __new__(
         cls,
@@ -85,84 +146,37 @@ class Assignment:
         else:
             sets = np.broadcast_to(sets, amounts.shape).reshape(flat)
         table = Table(width, sets, amounts.reshape(flat))
-        return cls._of_table(table if distinct else merge(table), shape)
+        return stored(table if distinct else merge(table), shape)
 
     @classmethod
     def of(cls, width: int, entries: Mapping[int, WideArray | ArrayLike]) -> Assignment:
         """From a mapping of bitmasks to numbers, or to arrays that broadcast to a batch."""
-        if (few := small.of(entries)) is not None:
-            return cls._of_small(width, few)
-        if all(type(value) in (float, complex) for value in entries.values()):
-            return cls(width, list(entries), np.array(list(entries.values())), distinct=True)
+        if (held := of_numbers(width, entries)) is not None:
+            return held
+        if all(isinstance(value, float | int | complex) for value in entries.values()):
+            return Assignment(width, list(entries), np.array(list(entries.values())), distinct=True)
         amounts = [WideArray.of(value) for value in entries.values()]
         shape = (1, *common_shape(*{amount.shape for amount in amounts}))
-        rows = [a.rearranged(lambda array: np.broadcast_to(array, shape)) for a in amounts]
-        joined = WideArray.concatenate(rows) if len(rows) > 1 else rows[0].rearranged(np.array)
-        return cls(width, list(entries), joined, distinct=True)
+        rows = [amount.broadcast_to(shape) for amount in amounts]
+        joined = WideArray.concatenate(rows) if len(rows) > 1 else rows[0][[0]]  # both copy
+        return Assignment(width, list(entries), joined, distinct=True)
 
     @classmethod
     def from_dense(cls, amounts: WideArray | ArrayLike) -> Assignment:
         """From amounts of shape `(2**width, *batch)`, in the order of the bitmasks."""
         amounts = WideArray.of(amounts)
         shape = amounts.shape[1:]
-        return cls._of_table(from_dense(amounts.reshape((len(amounts), math.prod(shape)))), shape)
+        return stored(from_dense(amounts.reshape((len(amounts), math.prod(shape)))), shape)
 
     @classmethod
     def vacuous(cls, width: int) -> Assignment:
         """An amount of 1 on the whole frame."""
-        return cls._of_small(width, {(1 << width) - 1: 1.0})
-
-    @staticmethod
-    def _of_small(width: int, few: small.Small, is_unit: bool = False) -> Assignment:
-        self = _new(Assignment)
-        self.width = width
-        self.shape = ()
-        self._small = few
-        self._stored = None
-        self._is_unit = is_unit
-        return self
-
-    @staticmethod
-    def _of_table(table: Table, shape: Shape, is_unit: bool = False) -> Assignment:
-        self = _new(Assignment)
-        self.width, self.shape, self._small, self._is_unit = table.width, shape, None, is_unit
-        if not shape:
-            sets, focal = table.sets.reshape(-1), table.amounts.nonzero.reshape(-1)
-            amounts = table.amounts.narrowed()
-            if not focal.all():
-                sets, amounts = sets[focal], amounts[focal]
-            table = Table(table.width, sets, amounts)
-            if len(sets) <= small.MAX_ENTRIES and amounts.is_plain:
-                values = amounts.array[:, 0].tolist()
-                self._small = small.of(dict(zip(sets.tolist(), values, strict=True)))
-        self._stored = table
-        return self
-
-    @property
-    def _table(self) -> Table:
-        if self._stored is None:
-            self._stored = small.to_table([self._small or {}], self.width)
-        return self._stored
-
-    def _table_for(self, shape: Shape) -> Table:
-        """The table, with a column for each row of a batch that this one broadcasts to."""
-        table = self._table
-        if shape == self.shape:
-            return table
-
-        def widen(array: Numbers) -> Numbers:
-            wide = broadcast_batch(array.reshape(table.entries, *self.shape), shape)
-            return wide.reshape(table.entries, math.prod(shape))
-
-        sets = table.sets if table.shared else widen(table.sets)
-        return Table(self.width, sets, table.amounts.rearranged(widen))
+        return Assignment.of(width, {(1 << width) - 1: 1.0})
 
     @property
     def assignment(self) -> Assignment:
         """Itself, so that the primitives take masses and assignments alike."""
         return self
-
-    _assignment = assignment  # in a mass function this is a slot, which is quicker to read
 
     @property
     def full(self) -> int:
@@ -184,8 +198,7 @@ class Assignment:
     @property
     def amounts(self) -> WideArray:
         """The amounts, of shape `(entries, *batch)`, with their full range."""
-        shape = (self._table.entries, *self.shape)
-        return self._table.amounts.rearranged(lambda array: read_only(array.reshape(shape)))
+        return self._table.amounts.reshape((self._table.entries, *self.shape))
 
     @property
     def values(self) -> Numbers:
@@ -195,12 +208,14 @@ class Assignment:
     @property
     def is_complex(self) -> bool:
         """Whether the amounts are complex numbers."""
-        return self._small is None and self._table.amounts.is_complex
+        return self._table.amounts.is_complex
+
+    def is_plainly_mass(self, is_open: bool, is_complex: bool) -> bool:
+        """Whether a glance shows a mass function of this kind. False means that it takes more."""
+        return False
 
     def entries(self) -> dict[int, Any]:  # Any: floats or complex numbers
         """A single assignment as a dictionary from bitmask to double."""
-        if self._small is not None:
-            return self._small.copy()
         if self.shape:
             raise SettingError(f"This is a batch of shape {self.shape}; index it to get one row.")
         return dict(zip(self.sets.tolist(), self.values.tolist(), strict=True))
@@ -218,16 +233,8 @@ class Assignment:
     def rows(self) -> Iterator[Assignment]:
         """Each row of the flattened batch, as a single assignment."""
         table = self._table
-        may_be_small = table.amounts.is_plain and not table.amounts.is_complex
-        sets = np.broadcast_to(table.set_matrix, table.amounts.shape)
         for column in range(table.columns):
-            if may_be_small:
-                masks, values = sets[:, column].tolist(), table.amounts.array[:, column].tolist()
-                focal = {mask: value for mask, value in zip(masks, values, strict=True) if value}
-                if (few := small.of(focal)) is not None:
-                    yield self._of_small(self.width, few, self._is_unit)
-                    continue
-            yield self._of_table(table.select(slice(column, column + 1)), (), self._is_unit)
+            yield stored(table.select(slice(column, column + 1)), (), self.is_unit)
 
     def to_dense(self) -> WideArray:
         """The amounts on all subsets, of shape `(2**width, *batch)`."""
@@ -243,47 +250,46 @@ class Assignment:
 
     def on(self, mask: int) -> Real:
         """The amount on one set."""
-        if self._small is not None:
-            return self._small.get(mask, 0.0)  # type: ignore[return-value]  # see `Real`
         return unwrap(self.total(self.sets == mask).array)
 
     def within(self, mask: int) -> Real:
         """The total on the non-empty subsets of a set."""
-        if self._small is not None:
-            total = 0.0
-            for focal, value in self._small.items():
-                if focal & mask == focal and focal:
-                    total += value
-            return total  # type: ignore[return-value]  # see `Real`
         return unwrap(self.total((self.sets | mask == mask) & (self.sets != 0)).array)
 
     def meeting(self, mask: int) -> Real:
         """The total on the sets that share an element with a set."""
-        if self._small is not None:
-            total = 0.0
-            for focal, value in self._small.items():
-                if focal & mask:
-                    total += value
-            return total  # type: ignore[return-value]  # see `Real`
         return unwrap(self.total(self.sets & mask != 0).array)
 
     def containing(self, mask: int) -> Real:
         """The total on the supersets of a set."""
         return unwrap(self.total(self.sets & mask == mask).array)
 
+    def sum_by_size(self, factor: Callable[[int], float]) -> Real:
+        """The sum of each amount times `factor(size)` of its set. The empty set adds nothing."""
+        sizes, factors = self.sizes, np.zeros(self.width + 1)
+        for size in np.flatnonzero(np.bincount(sizes.ravel())).tolist():
+            factors[size] = factor(size) if size else 0
+        return unwrap((self.amounts * factors[sizes]).sum().array)
+
+    def entropy(self) -> Real:
+        """Shannon's entropy of the amounts in bits. They must be real and not negative."""
+        amounts = self.amounts
+        return unwrap(0 - (amounts * (amounts + ~amounts.nonzero).log()).sum().array / math.log(2))
+
+    def on_singletons(self) -> WideArray:
+        """For each element, the amount on the set of it alone; shape `(width, *batch)`."""
+        return self.keep(self.sizes == 1).contour()
+
     def contour(self) -> WideArray:
         """For each element, the total on the sets that hold it; shape `(width, *batch)`."""
-        return summaries.contour(self._table).reshape((self.width, *self.shape))
+        return (self.amounts[:, None] * unpack_sets(self.sets, self.width).swapaxes(0, 1)).sum()
 
     def shares(self) -> Numbers:
         """Split each amount equally within its set; shape `(width, *batch)`."""
-        if self._small is not None:
-            return np.array(small.shares(self._small, self.width))
-        table = self._table._replace(amounts=WideArray(self._table.amounts.array))
-        return summaries.shares(table).array.reshape(self.width, *self.shape)
+        return self.with_amounts(self.amounts / np.maximum(self.sizes, 1)).contour().array
 
     def pair(
-        self, other: Assignment, to: SetOperation, weight: PairWeight | None = None
+        self, other: Assigned, to: SetOperation, weight: PairWeight | None = None
     ) -> Assignment:
         """Multiply every amount with every amount of `other`, and add up the products by set.
 
@@ -292,16 +298,33 @@ class Assignment:
             to: Takes two arrays of bitmasks and gives the set that each product goes to.
             weight: Takes the same arrays and gives a factor for each product.
         """
-        other = other.assignment
-        shape = self._shape_with(other)
-        table = pairing.pair(self._table_for(shape), other._table_for(shape), to, weight)
-        return self._of_table(table, shape)
+        return storage_for((self, other))._paired(self, other.assignment, to, weight)
+
+    def redistribute(self, other: Assigned, gain: Gain) -> Assignment:
+        """Intersect with `other`, and give each conflicting product back to its own two sets.
+
+        Args:
+            other: The second assignment.
+            gain: `gain(x, y)` is what a set with the amount `x` gets from its conflict with one
+                that has the amount `y`. Write it in plain arithmetic, since it is given numbers
+                or wide arrays. It is never given a zero.
+
+        Examples:
+            >>> left, right = Assignment.of(2, {0b01: 1.0}), Assignment.of(2, {0b10: 1.0})
+            >>> left.redistribute(right, lambda x, y: x * y / 2).entries()
+            {1: 0.5, 2: 0.5}
+        """
+        return storage_for((self, other))._redistributed(self, other.assignment, gain)
 
     def map_sets(self, to: Callable[[Sets], Sets], *, width: int | None = None) -> Assignment:
         """Move each amount to another set, on a frame of another `width` if one is given."""
         width = self.width if width is None else width
         sets = as_sets(self.sets, max(width, self.width))
         return Assignment(width, np.broadcast_to(to(sets), sets.shape), self.amounts)
+
+    def negated(self) -> Assignment:
+        """Move each amount to the complement of its set."""
+        return Assignment(self.width, self.sets ^ self.full, self.amounts, distinct=True)
 
     def with_amounts(self, amounts: WideArray | ArrayLike) -> Assignment:
         """The same sets with other amounts. Padding must stay zero."""
@@ -311,24 +334,11 @@ class Assignment:
         """Only the entries picked by a condition on `sets` or `values`."""
         if where.size != len(where):
             return self.with_amounts(self.amounts * where)
-        width, sets, amounts = self._table
-        dropped = np.flatnonzero(~where)
-        if len(dropped) != 1:
-            kept = np.flatnonzero(where) if len(dropped) else slice(None)
-            return self._of_table(Table(width, sets[kept], amounts[kept]), self.shape)
-        sides = slice(dropped[0]), slice(dropped[0] + 1, None)  # one side alone copies nothing
-        runs = [Table(width, sets[side], amounts[side]) for side in sides]
-        return self._of_table(append([run for run in runs if run.entries] or runs), self.shape)
+        return stored(self._table.keep(where.reshape(-1)), self.shape)
 
     def without_empty(self) -> Assignment:
         """Drop the amount on the empty set."""
-        if self._small is None:
-            return self.keep(self.sets != 0)
-        if 0 not in self._small:
-            return self
-        few = self._small.copy()
-        del few[0]
-        return self._of_small(self.width, few)
+        return self.keep(self.sets != 0)
 
     def rescaled(self) -> Assignment:
         """Divide by the total.
@@ -336,30 +346,19 @@ class Assignment:
         Raises:
             TotalConflictError: For the rows whose total is zero.
         """
-        if self._small and (few := small.rescale(self._small, keep_empty=True)):
-            return self._of_small(self.width, few, True)
         width, sets, amounts = self._table
         total = amounts.sum()
         if not total.nonzero.all():
             raise TotalConflictError(~total.nonzero.reshape(self.shape))
-        return self._of_table(Table(width, sets, (amounts / total).narrowed()), self.shape, True)
+        return stored(Table(width, sets, (amounts / total).narrowed()), self.shape, True)
 
     def normalized(self) -> Assignment:
         """Drop the empty set and divide by what survives, as Dempster's rule does."""
-        if self._small and (few := small.rescale(self._small, keep_empty=False)):
-            return self._of_small(self.width, few, True)
         return self.without_empty().rescaled()
 
-    def discounted(self, kept: float | FloatArray) -> Assignment:
+    def discounted(self, kept: float | FloatArray | WideArray) -> Assignment:
         """Scale each row by `kept`, and add `1 - kept` to the whole frame."""
-        scaled = self * kept
-        if scaled._small is None and (table := scaled._table).shared and table.amounts.is_plain:
-            theta = np.flatnonzero(table.sets == self.full)
-            if len(theta) == 1:  # of several, some are padding and must stay zero
-                # The product is new and still ours, so the batch need not be merged again.
-                table.amounts.array[theta[0]] += np.broadcast_to(1 - kept, scaled.shape).ravel()
-                return scaled
-        return scaled + Assignment.vacuous(self.width) * (1 - kept)
+        return self * kept + Assignment.vacuous(self.width) * (1 - kept)
 
     def where(self, condition: ArrayLike, otherwise: Assignment) -> Assignment:
         """This assignment in the rows where the condition holds, and another in the rest."""
@@ -370,13 +369,22 @@ class Assignment:
 
     def broadcast_to(self, shape: Shape) -> Assignment:
         """Repeat the assignment to fill a batch."""
+        return self if shape == self.shape else stored(self._table_for(shape), shape, self.is_unit)
+
+    def _table_for(self, shape: Shape) -> Table:
+        """The table, with a column for each row of a batch that this one broadcasts to."""
+        table = self._table
         if shape == self.shape:
-            return self
-        return self._of_table(self._table_for(shape), shape, self._is_unit)
+            return table
+        width, sets, amounts = table
+        flat, new_axes = (len(sets), math.prod(shape)), (1,) * (len(shape) - len(self.shape))
+        amounts = amounts.reshape((len(sets), *new_axes, *self.shape))
+        sets = sets if table.shared else broadcast_batch(self.sets, shape).reshape(flat)
+        return Table(width, sets, amounts.broadcast_to((len(sets), *shape)).reshape(flat))
 
     def take(self, rows: IntArray) -> Assignment:
         """Rows by their place in the flattened batch, in the shape of `rows`."""
-        return self._of_table(self._table.select(rows.reshape(-1)), rows.shape, self._is_unit)
+        return stored(self._table.select(rows.reshape(-1)), rows.shape, self.is_unit)
 
     def __getitem__(self, index: Any) -> Assignment:  # Any: whatever NumPy takes as an index
         parts = index if isinstance(index, tuple) else (index,)
@@ -386,27 +394,20 @@ class Assignment:
         amounts = self.amounts[cells]
         sets = self._table.sets if self._table.shared else self.sets[cells]
         selected = Assignment(self.width, sets, amounts, distinct=True)
-        selected._is_unit = self._is_unit
+        selected.is_unit = self.is_unit
         return selected
 
     def __add__(self, other: Assignment) -> Assignment:
-        shape = self._shape_with(other)
-        if self._small is not None and other._small is not None:
-            return self._of_small(self.width, small.add(self._small, other._small))
-        table = append([self._table_for(shape), other._table_for(shape)])
-        return self._of_table(merge(table), shape)
+        return storage_for((self, other))._weighted_sum((self, other), None)
 
     def __mul__(self, factor: WideArray | ArrayLike) -> Assignment:
         """Scale each row of the batch."""
-        if self._small is not None and isinstance(factor, float):
-            few = small.scale(self._small, float(factor))
-            if few is not None:
-                return self._of_small(self.width, few)
         factor = WideArray.of(factor)
         widened = self.broadcast_to(common_shape(self.shape, factor.shape))
         return widened.with_amounts(widened.amounts * factor)
 
-    __rmul__ = __mul__
+    def __rmul__(self, factor: WideArray | ArrayLike) -> Assignment:
+        return self * factor
 
     def __truediv__(self, divisor: WideArray | ArrayLike) -> Assignment:
         return self * (1 / WideArray.of(divisor))
@@ -414,19 +415,125 @@ class Assignment:
     def __radd__(self, start: int) -> Assignment:  # for `sum`
         return self if start == 0 else NotImplemented
 
-    def _shape_with(self, other: Assignment) -> Shape:
-        if other.width != self.width:
-            raise FrameError(f"The frames have {self.width} and {other.width} elements.")
-        return common_shape(self.shape, other.shape)
-
     def __reduce__(self) -> tuple[Callable[..., Assignment], tuple[object, ...]]:
-        if self._small is not None:
-            return Assignment._of_small, (self.width, self._small)
-        return Assignment._of_table, (self._table, self.shape)
+        return stored, (self._table, self.shape)
 
     def __repr__(self) -> str:
         content = f"shape={self.shape}" if self.shape else self.entries()
         return f"Assignment({self.width}, {content})"
+
+    # Operations on several assignments. `storage_for` picks the class that they are called on.
+
+    @classmethod
+    def _paired(
+        cls, left: Assignment, right: Assignment, to: SetOperation, weight: PairWeight | None
+    ) -> Assignment:
+        (first, second), shape = tables_of((left, right))
+        return stored(pairing.pair(first, second, to, weight), shape)
+
+    @classmethod
+    def _redistributed(cls, left: Assignment, right: Assignment, gain: Gain) -> Assignment:
+        (first, second), shape = tables_of((left, right))
+        gains = stored(merge(pairing.conflict_gains(first, second, gain)), shape)
+        return cls._conjunction((left, right)).without_empty() + gains
+
+    @classmethod
+    def _conjunction(cls, sources: Sequence[Assigned]) -> Assignment:
+        tables, shape = tables_of(sources)
+        return stored(
+            functools.reduce(functools.partial(pairing.pair, to=operator.and_), tables), shape
+        )
+
+    @classmethod
+    def _conjunctive_contour(cls, sources: Sequence[Assigned]) -> Assignment:
+        shape = shape_of(sources)
+        contours = (source.assignment.broadcast_to(shape).contour() for source in sources)
+        return from_elements(WideArray.product(contours), shape)
+
+    @classmethod
+    def _conjunctive_shares(cls, sources: Sequence[Assigned]) -> Assignment:
+        joint = cls._conjunction(sources)
+        each = joint.with_amounts(joint.amounts / np.maximum(joint.sizes, 1))
+        return from_elements(each.contour(), joint.shape)
+
+    @classmethod
+    def _weighted_sum(
+        cls, sources: Sequence[Assigned], weights: WideArray | Numbers | None
+    ) -> Assignment:
+        shape = common_shape(shape_of(sources), () if weights is None else weights.shape[1:])
+        table, lengths = cls._appended(sources, shape)
+        if weights is not None:
+            factors = WideArray.of(weights)[owners_of(lengths)]
+            new_axes = (1,) * (len(shape) + 1 - len(factors.shape))
+            factors = factors.reshape((table.entries, *new_axes, *factors.shape[1:]))
+            amounts = table.amounts.reshape((table.entries, *shape)) * factors
+            table = table._replace(amounts=amounts.reshape(table.amounts.shape))
+        return stored(merge(table), shape)
+
+    @classmethod
+    def _aligned(cls, sources: Sequence[Assigned]) -> Aligned:
+        shape = shape_of(sources)
+        table, lengths = cls._appended(sources, shape)
+        merged = merge_by_owner(table, owners_of(lengths), len(sources))
+        sets = merged.sets.reshape(merged.entries, *((1,) * len(shape) if merged.shared else shape))
+        return Aligned(sets, merged.amounts.reshape((merged.entries, len(sources), *shape)))
+
+    @classmethod
+    def _appended(cls, sources: Sequence[Assigned], shape: Shape) -> tuple[Table, list[int]]:
+        """All entries in one unmerged table, and how many each source gave."""
+        tables = [source.assignment._table_for(shape) for source in sources]
+        return append(tables), [len(table.sets) for table in tables]
+
+
+def stored(table: Table, shape: Shape, is_unit: bool = False) -> Assignment:
+    """A merged table as an assignment, in the storage that suits it."""
+    for storage in _STORAGES:
+        if (held := storage._holding(table, shape)) is not None:
+            held.is_unit = is_unit
+            return held
+    raise TypeError(f"No storage holds amounts of the type {type(table.amounts).__name__}.")
+
+
+def of_numbers(width: int, entries: Mapping[int, object]) -> Assignment | None:
+    """An assignment, if the values are a few plain numbers that a storage takes as they are."""
+    for storage in _STORAGES:
+        if (held := storage._holding_entries(width, entries)) is not None:
+            return held
+    return None
+
+
+def storage_for(sources: Sequence[Assigned]) -> type[Assignment]:
+    """The most general storage among one or more sources, whose frames must have one size."""
+    try:
+        first = sources[0].assignment
+    except IndexError:
+        raise SettingError("There must be at least one source.") from None
+    storage, width = type(first), first.width
+    for source in sources:
+        other = source.assignment
+        if other.width != width:
+            raise FrameError(f"The frames have {width} and {other.width} elements.")
+        if type(other) is not storage and other._generality > storage._generality:
+            storage = type(other)
+    return storage
+
+
+def shape_of(sources: Sequence[Assigned]) -> Shape:
+    """The shape that the sources broadcast to."""
+    return common_shape(*{source.assignment.shape for source in sources})
+
+
+def tables_of(sources: Sequence[Assigned]) -> tuple[list[Table], Shape]:
+    """A table for each source, broadcast to one batch, and the shape of that batch."""
+    shape = shape_of(sources)
+    return [source.assignment._table_for(shape) for source in sources], shape
+
+
+def from_elements(amounts: WideArray, shape: Shape) -> Assignment:
+    """An assignment from one amount for each element and row."""
+    width = len(amounts)
+    flat = amounts.reshape((width, math.prod(shape)))
+    return stored(Table(width, singletons(width), flat), shape)
 
 
 def common_shape(*shapes: Shape) -> Shape:

@@ -14,8 +14,10 @@ from evidframe.arrays import BoolArray, FloatArray, IntArray, Numbers, Shape
 _ZERO_EXPONENT = -(2**60)  # below any other, so that a zero never sets the scale of a sum
 _DOUBLE_EXPONENTS = 1000  # within this, a number is safely a normal double
 _HALVINGS = 1000  # each factor can halve a mantissa, and this many leave it in range
-_CANCELLED = 2e-15  # a complex sum this small against its terms is round-off
+CANCELLED = 2e-15  # a complex sum this small against its terms is round-off
 _FEW_GROUPS = 64  # up to here, a matrix product adds rows faster than indexing does
+
+_SUBCLASSES: list[type[WideArray]] = []
 
 
 class WideArray:
@@ -35,6 +37,22 @@ class WideArray:
     __slots__ = ("_exponent", "_mantissa")
     __array_ufunc__ = None  # makes `array * wide` call __rmul__
 
+    # A subclass holds the numbers of another array library. It defines the two hooks below, and
+    # overrides the properties and the arithmetic. Python gives its reflected operators the lead.
+
+    def __init_subclass__(cls) -> None:
+        _SUBCLASSES.append(cls)
+
+    @classmethod
+    def _wrapping(cls, numbers: object) -> WideArray | None:
+        """The numbers in this subclass, or None if they are not of its library."""
+        raise NotImplementedError
+
+    @classmethod
+    def _joining(cls, parts: Sequence[WideArray], axis: int) -> WideArray:
+        """`concatenate`, when some of the parts are of this subclass."""
+        raise NotImplementedError
+
     def __init__(self, mantissa: Numbers, exponent: IntArray | None = None) -> None:
         """Hold `mantissa * 2**exponent`, without copying plain doubles."""
         if exponent is not None:
@@ -48,8 +66,11 @@ class WideArray:
         """Wrap any numbers."""
         if isinstance(numbers, WideArray):
             return numbers
+        for subclass in _SUBCLASSES:
+            if (wrapped := subclass._wrapping(numbers)) is not None:
+                return wrapped
         array = np.asarray(numbers)
-        return cls(array.astype(complex if array.dtype.kind == "c" else float, copy=False))
+        return WideArray(array.astype(complex if array.dtype.kind == "c" else float, copy=False))
 
     @classmethod
     def exp(cls, logs: ArrayLike) -> WideArray:
@@ -68,6 +89,9 @@ class WideArray:
         """Join arrays along an existing axis."""
         if len(parts) == 1:
             return parts[0]
+        for subclass in _SUBCLASSES:
+            if any(isinstance(part, subclass) for part in parts):
+                return subclass._joining(parts, axis)
         if all(part._exponent is None for part in parts):
             return cls(np.concatenate([part._mantissa for part in parts], axis))
         mantissas, exponents = zip(*(part.split() for part in parts), strict=True)
@@ -80,12 +104,14 @@ class WideArray:
         result = next(remaining)
         for factor in remaining:
             result = result * factor
-            if result._exponent is not None:
+            if type(result) is WideArray and result._exponent is not None:
                 break
         else:
             return result
         mantissa, exponent = result._mantissa, result._exponent
         for count, factor in enumerate(remaining, start=1):
+            if type(factor) is not WideArray:
+                return math.prod(remaining, start=cls(mantissa, exponent) * factor)
             fraction, shift = factor._fractions()
             mantissa, exponent = mantissa * fraction, exponent + shift
             if count % _HALVINGS == 0:
@@ -160,6 +186,10 @@ class WideArray:
         """The same numbers in another shape."""
         return self.rearranged(lambda array: array.reshape(shape))
 
+    def broadcast_to(self, shape: Shape) -> WideArray:
+        """The numbers repeated to fill a shape, without copying them."""
+        return self.rearranged(lambda array: np.broadcast_to(array, shape))
+
     def sum(self) -> WideArray:
         """The sum along the first axis."""
         if self._exponent is None:
@@ -214,8 +244,7 @@ class WideArray:
         if self.is_plain and other.is_plain and not (self.is_complex or other.is_complex):
             return WideArray(self._mantissa + other._mantissa)
         shape = (1, *np.broadcast_shapes(self.shape, other.shape))
-        terms = [term.rearranged(lambda a: np.broadcast_to(a, shape)) for term in (self, other)]
-        return WideArray.concatenate(terms).sum()
+        return WideArray.concatenate([self.broadcast_to(shape), other.broadcast_to(shape)]).sum()
 
     def __mul__(self, other: WideArray | ArrayLike) -> WideArray:
         return self._scaled(WideArray.of(other), np.multiply, np.add)
@@ -302,7 +331,7 @@ def _add(terms: Numbers, summation: Callable[[Numbers], Numbers]) -> Numbers:
     if terms.dtype.kind != "c":
         return summation(terms)
     total = summation(terms.real) + 1j * summation(terms.imag)
-    return np.where(np.abs(total) <= _CANCELLED * summation(np.abs(terms)), 0, total)
+    return np.where(np.abs(total) <= CANCELLED * summation(np.abs(terms)), 0, total)
 
 
 def _scatter(terms: FloatArray, groups: IntArray, count: int) -> Numbers:

@@ -121,7 +121,7 @@ class Method(ABC):
 
     def _mass(self, kind: type[Mass], frame: Frame, result: Assignment, shape: Shape) -> Mass:
         """What a formula returned, as a mass function, or an error that blames this method."""
-        if type(result) is not Assignment:
+        if not isinstance(result, Assignment):
             raise self._fault(f"{type(result).__name__} in place of an Assignment")
         try:
             mass = kind.from_assignment(frame, result)

@@ -16,7 +16,7 @@ _ROUND_OFF = round_off(range(1, _MAX_SETS + 1)).tolist()
 
 def few_entries(numbers: Assignment, flip: int = 0) -> dict[int, float] | None:
     """The entries of one small assignment; with the whole frame as `flip`, on the complements."""
-    if numbers.shape or (numbers._small is None and len(numbers.amounts) > _MAX_SETS):
+    if numbers.shape or len(numbers.sets) > _MAX_SETS:
         return None
     entries = {mask ^ flip: value for mask, value in numbers.entries().items()}
     return entries if all(abs(value) > _LEAST for value in entries.values()) else None

@@ -5,12 +5,12 @@ from __future__ import annotations
 import html
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, ClassVar, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidframe._storage import Assignment, combining, pack_sets, unpack_sets
+from evidframe._storage import Assignment, align, concatenate, pack_sets, stack, unpack_sets
 from evidframe.arrays import (
     FloatArray,
     Numbers,
@@ -58,7 +58,7 @@ class MassFunction(ABC):
         (0.75, 0.5)
     """
 
-    __slots__ = ("_assignment", "_frame")
+    __slots__ = ("assignment", "frame", "shape")
 
     is_open: ClassVar[bool]
     """Whether the empty set may have mass."""
@@ -73,10 +73,12 @@ class MassFunction(ABC):
         repair: Repair | None = None,
         tolerance: float = TOLERANCE,
     ) -> None:
-        self._frame = frame
-        self._assignment = validated(
+        assignment = validated(
             frame, encoded(frame, masses), self.is_open, self.is_complex, repair, tolerance
         )
+        _set_frame(self, frame)
+        _set_assignment(self, assignment)
+        _set_shape(self, assignment.shape)
 
     @classmethod
     def from_assignment(
@@ -88,12 +90,8 @@ class MassFunction(ABC):
         tolerance: float = TOLERANCE,
     ) -> Self:
         """Check the result of a computation, and make it a mass function."""
-        self = object.__new__(cls)
-        self._frame = frame
-        self._assignment = validated(
-            frame, assignment, cls.is_open, cls.is_complex, repair, tolerance
-        )
-        return self
+        assignment = validated(frame, assignment, cls.is_open, cls.is_complex, repair, tolerance)
+        return _trusted(cls, frame, assignment)
 
     @classmethod
     def from_dense(
@@ -122,12 +120,12 @@ class MassFunction(ABC):
     @classmethod
     def stack(cls, masses: Sequence[Self]) -> Self:
         """A batch with the given mass functions along a new first axis."""
-        return cls._joined(masses, combining.stack)
+        return cls._joined(masses, stack)
 
     @classmethod
     def concatenate(cls, batches: Sequence[Self]) -> Self:
         """One flat batch with the rows of several."""
-        return cls._joined(batches, combining.concatenate)
+        return cls._joined(batches, concatenate)
 
     @classmethod
     def _joined(cls, masses: Sequence[Self], join: Callable[[list[Self]], Assignment]) -> Self:
@@ -138,20 +136,34 @@ class MassFunction(ABC):
         frame = masses[0].frame
         return _trusted(cls, frame, join([mass.reordered(frame) for mass in masses]))
 
-    @property
-    def frame(self) -> Frame:
-        """The hypotheses."""
-        return self._frame
+    if TYPE_CHECKING:  # at run time these are slots, which are quicker to read
+
+        @property
+        def frame(self) -> Frame:
+            """The hypotheses."""
+
+        @property
+        def assignment(self) -> Assignment:
+            """The masses on bitmasks, for writing formulas that work on whole batches."""
+
+        @property
+        def shape(self) -> Shape:
+            """The shape of the batch; `()` for one mass function."""
+
+    else:
+
+        def __setattr__(self, name, value=None):
+            raise AttributeError(f"A mass function is immutable, so its {name} cannot be changed.")
+
+        __delattr__ = __setattr__
 
     @property
-    def assignment(self) -> Assignment:
-        """The masses on bitmasks, for writing formulas that work on whole batches."""
-        return self._assignment
+    def _frame(self) -> Frame:
+        return self.frame
 
     @property
-    def shape(self) -> Shape:
-        """The shape of the batch; `()` for one mass function."""
-        return self._assignment.shape
+    def _assignment(self) -> Assignment:
+        return self.assignment
 
     @abstractmethod
     def mass(self, hypothesis: Hypothesis) -> RealOrComplex:
@@ -163,28 +175,28 @@ class MassFunction(ABC):
 
     def log_mass(self, hypothesis: Hypothesis) -> Real:
         """The natural logarithm of the modulus of a mass, which may be too small for a float."""
-        on_set = self._assignment.sets == self._frame.encode(hypothesis)
-        return unwrap(self._assignment.total(on_set).log())
+        on_set = self.assignment.sets == self.frame.encode(hypothesis)
+        return unwrap(self.assignment.total(on_set).log())
 
     def bel(self, hypothesis: Hypothesis) -> Real:
         """Belief: the mass of the non-empty subsets. That of ∅ is its own mass."""
-        mask = self._frame.encode(hypothesis)
+        mask = self.frame.encode(hypothesis)
         return self._committed().within(mask) if mask else self._committed().on(0)
 
     def pl(self, hypothesis: Hypothesis) -> Real:
         """Plausibility: the mass of the sets that meet this one. That of ∅ is its own mass."""
-        mask = self._frame.encode(hypothesis)
+        mask = self.frame.encode(hypothesis)
         return self._committed().meeting(mask) if mask else self._committed().on(0)
 
     def commonality(self, hypothesis: Hypothesis) -> Real:
         """The mass of the sets that contain this one."""
-        return self._committed().containing(self._frame.encode(hypothesis))
+        return self._committed().containing(self.frame.encode(hypothesis))
 
     def contour(self) -> FloatArray:
         """The plausibility of each label, with shape `(..., n)` in frame order."""
-        if self._frame.exclusive:
+        if self.frame.exclusive:
             return first_axis_last(self._committed().contour().array)
-        masks = map(self._frame.encode, self._frame)  # not `pl`: a ruled-out label is not ∅
+        masks = map(self.frame.encode, self.frame)  # not `pl`: a ruled-out label is not ∅
         return np.stack(list(map(self._committed().meeting, masks)), axis=-1)
 
     def pignistic(self) -> FloatArray:
@@ -198,13 +210,13 @@ class MassFunction(ABC):
         shares = self._shares()
         if self.is_complex:
             shares = np.abs(shares) / np.abs(shares).sum(axis=0)
-        by_label = self._frame.by_label(shares)
+        by_label = self.frame.by_label(shares)
         return by_label if by_label.ndim == 1 else first_axis_last(by_label)
 
     def _shares(self) -> Numbers:
         if not self.is_open:
-            return self._assignment.shares()
-        inside = self._assignment.without_empty()
+            return self.assignment.shares()
+        inside = self.assignment.without_empty()
         if not (defined := inside.total().nonzero).all():
             raise UndefinedError(f"BetP is undefined{in_rows(~defined)}: the mass of ∅ is 1.")
         return inside.rescaled().shares()
@@ -212,25 +224,25 @@ class MassFunction(ABC):
     def discount(self, *, reliability: ArrayLike) -> Self:
         """Keep a share of every mass, and give the rest to Θ. A reliability of 1 keeps all."""
         kept = checked_reliability(reliability)
-        return _trusted(type(self), self._frame, self._assignment.discounted(kept))
+        return _trusted(type(self), self.frame, self.assignment.discounted(kept))
 
     def to_dict(self) -> dict[FocalSet, Any]:  # Any: each kind says what its masses are
         """The mass of each focal set, smallest sets first."""
-        masks, amounts = display.in_reading_order(self._assignment)
+        masks, amounts = display.in_reading_order(self.assignment)
         values = amounts.array if self.shape else amounts.array.tolist()
-        return dict(zip(map(self._frame.decode, masks), values, strict=True))
+        return dict(zip(map(self.frame.decode, masks), values, strict=True))
 
     def to_dense(self) -> Numbers:
         """The masses of all subsets, as `from_dense` takes them."""
-        return first_axis_last(self._assignment.to_dense().array)
+        return first_axis_last(self.assignment.to_dense().array)
 
     def reordered(self, frame: Frame) -> Self:
         """The same masses on a frame that has the same labels in another order."""
-        if frame is self._frame:
+        if frame is self.frame:
             return self
-        assignment = self._assignment
-        if frame != self._frame:
-            origins = np.argsort(frame.bit_order_of(self._frame))
+        assignment = self.assignment
+        if frame != self.frame:
+            origins = np.argsort(frame.bit_order_of(self.frame))
 
             def move(sets: Sets) -> Sets:
                 return pack_sets(unpack_sets(sets, frame.width)[origins])
@@ -240,16 +252,16 @@ class MassFunction(ABC):
 
     def broadcast_to(self, shape: Shape) -> Self:
         """Repeat the masses to fill a batch."""
-        return _trusted(type(self), self._frame, self._assignment.broadcast_to(shape))
+        return _trusted(type(self), self.frame, self.assignment.broadcast_to(shape))
 
     def rows(self) -> Iterator[Self]:
         """Each mass function of the batch, in row-major order."""
-        return (_trusted(type(self), self._frame, row) for row in self._assignment.rows())
+        return (_trusted(type(self), self.frame, row) for row in self.assignment.rows())
 
     def __getitem__(self, index: Any) -> Self:  # Any: whatever NumPy takes as an index
         if not self.shape or isinstance(index, str | frozenset):
             raise KindError("Indexing picks rows of a batch. For the mass of a set, use .mass().")
-        return _trusted(type(self), self._frame, self._assignment[index])
+        return _trusted(type(self), self.frame, self.assignment[index])
 
     def __len__(self) -> int:
         if not self.shape:
@@ -264,7 +276,7 @@ class MassFunction(ABC):
 
     def isclose(self, other: MassFunction, *, rtol: float = 1e-9, atol: float = 1e-12) -> bool:
         """Whether the two have the same masses up to round-off, in every row."""
-        values = combining.align([self, other.reordered(self._frame)]).values
+        values = align([self, other.reordered(self.frame)]).values
         return bool(np.allclose(values[:, 0], values[:, 1], rtol=rtol, atol=atol))
 
     def __eq__(self, other: object) -> bool:
@@ -272,24 +284,24 @@ class MassFunction(ABC):
             return NotImplemented
         if self._identity() != other._identity():
             return False
-        parts = combining.align([self, other.reordered(self._frame)]).amounts.split()
+        parts = align([self, other.reordered(self.frame)]).amounts.split()
         return all(np.array_equal(part[:, 0], part[:, 1]) for part in parts)
 
     def _identity(self) -> tuple[object, ...]:
-        return self.shape, type(self._frame), frozenset(self._frame), self._frame.theta
+        return self.shape, type(self.frame), frozenset(self.frame), self.frame.theta
 
     def __hash__(self) -> int:
         return hash((self._identity(), None if self.shape else frozenset(self.to_dict().items())))
 
     def __reduce__(self) -> tuple[Callable[..., Self], tuple[object, ...]]:
-        return _trusted, (type(self), self._frame, self._assignment)
+        return _trusted, (type(self), self.frame, self.assignment)
 
     def table(self, digits: int = 4, *, polar: bool = False) -> TextTable:
         """The focal sets and masses, to export as LaTeX, Markdown, HTML or CSV.
 
         Of a batch it shows the first rows. `polar` writes modulus∠phase, in radians.
         """
-        return display.tabulate(self._frame, self._assignment, digits, polar)
+        return display.tabulate(self.frame, self.assignment, digits, polar)
 
     def to_latex(self, digits: int = 4) -> str:
         """The table as a LaTeX `tabular`."""
@@ -297,8 +309,8 @@ class MassFunction(ABC):
 
     def _preview(self) -> tuple[str, TextTable]:
         batch = f", a batch of shape {self.shape}" if self.shape else ""
-        table = display.tabulate(self._frame, self._assignment, 4, False, _MAX_SETS_SHOWN)
-        return f"{type(self).__name__} on {self._frame}{batch}", table
+        table = display.tabulate(self.frame, self.assignment, 4, False, _MAX_SETS_SHOWN)
+        return f"{type(self).__name__} on {self.frame}{batch}", table
 
     def __repr__(self) -> str:
         title, table = self._preview()
@@ -310,14 +322,24 @@ class MassFunction(ABC):
         return f"<p>{html.escape(title)}</p>\n{table.to_html()}"
 
 
+_new = object.__new__
+_set_frame, _set_assignment, _set_shape = (
+    vars(MassFunction)[slot].__set__ for slot in ("frame", "assignment", "shape")
+)
+
+
 def _trusted(kind: type[_Mass], frame: Frame, assignment: Assignment) -> _Mass:
-    mass = object.__new__(kind)
-    mass._frame, mass._assignment = frame, assignment
+    mass = _new(kind)
+    _set_frame(mass, frame)
+    _set_assignment(mass, assignment)
+    _set_shape(mass, assignment.shape)
     return mass
 
 
 def checked_reliability(reliability: ArrayLike) -> Real:
     """Numbers from 0 to 1, or an error that names the first that is not."""
+    if type(reliability) is float and 0.0 <= reliability <= 1.0:
+        return reliability
     try:
         values = np.asarray(reliability).astype(float, casting="same_kind", copy=False)
     except (TypeError, ValueError):

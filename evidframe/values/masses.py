@@ -21,13 +21,13 @@ class _RealValued(MassFunction):
     is_complex = False
 
     def mass(self, hypothesis: Hypothesis) -> Real:
-        return self._assignment.on(self._frame.encode(hypothesis))
+        return self.assignment.on(self.frame.encode(hypothesis))
 
     def to_dict(self) -> dict[FocalSet, Real]:
         return super().to_dict()
 
     def _committed(self) -> Assignment:
-        return self._assignment
+        return self.assignment
 
 
 class _ComplexValued(MassFunction):
@@ -51,7 +51,7 @@ class _ComplexValued(MassFunction):
         return cls(frame, values, repair=repair, tolerance=tolerance)
 
     def mass(self, hypothesis: Hypothesis) -> Complex:
-        value = np.asarray(self._assignment.on(self._frame.encode(hypothesis)), dtype=complex)
+        value = np.asarray(self.assignment.on(self.frame.encode(hypothesis)), dtype=complex)
         return value if self.shape else complex(value)  # type: ignore[return-value]  # see `Real`
 
     def to_dict(self) -> dict[FocalSet, Complex]:
@@ -66,10 +66,10 @@ class _ComplexValued(MassFunction):
 
     def cbet(self) -> ComplexArray:
         """CBet: each complex mass split equally within its set, with shape `(..., n)`."""
-        return first_axis_last(self._frame.by_label(self._shares()))
+        return first_axis_last(self.frame.by_label(self._shares()))
 
     def _committed(self) -> Assignment:
-        return self._assignment.with_amounts(abs(self._assignment.amounts)).rescaled()
+        return self.assignment.with_amounts(abs(self.assignment.amounts)).rescaled()
 
 
 @final
@@ -107,7 +107,7 @@ class OpenMass(_RealValued):
 
     def normalized(self) -> RealMass:
         """Close the world: drop the mass of the empty set and rescale the rest."""
-        return RealMass.from_assignment(self._frame, self._assignment.normalized())
+        return RealMass.from_assignment(self.frame, self.assignment.normalized())
 
 
 @final
@@ -131,7 +131,7 @@ class ComplexMass(_ComplexValued):
 
     def commitment(self) -> RealMass:
         """The moduli, scaled to sum to 1."""
-        return RealMass.from_assignment(self._frame, self._committed())
+        return RealMass.from_assignment(self.frame, self._committed())
 
 
 @final
@@ -143,7 +143,7 @@ class OpenComplexMass(_ComplexValued):
 
     def commitment(self) -> OpenMass:
         """The moduli, scaled to sum to 1."""
-        return OpenMass.from_assignment(self._frame, self._committed())
+        return OpenMass.from_assignment(self.frame, self._committed())
 
 
 KINDS: tuple[type[MassFunction], ...] = (RealMass, OpenMass, ComplexMass, OpenComplexMass)

@@ -6,8 +6,7 @@ from typing import Any, Literal, NoReturn, Protocol, TypeAlias, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidframe._storage import Assignment, WideArray, as_sets
-from evidframe._storage.kernels import small
+from evidframe._storage import ROUND_OFF, Assignment, WideArray, as_sets, of_numbers
 from evidframe.arrays import BoolArray, Numbers
 from evidframe.errors import FrameError, InvalidMassError, SettingError, in_rows, require_choice
 from evidframe.values.frames import Frame
@@ -26,7 +25,6 @@ Repair: TypeAlias = Literal["rescale", "remainder"]
 """What to do with masses that do not sum to 1: divide by the sum, or give Θ the rest."""
 
 TOLERANCE = 1e-6
-_ROUND_OFF = 1e-12
 
 
 def encoded(frame: Frame, masses: Masses) -> Assignment:
@@ -42,9 +40,10 @@ def encoded(frame: Frame, masses: Masses) -> Assignment:
         masks = [encode(hypothesis) for hypothesis, _ in masses.items()]
         twice = next(mask for mask in masks if masks.count(mask) > 1)
         raise InvalidMassError(f"The set {frame.describe(twice)} is given more than once.")
-    if (few := small.of(entries)) is not None:
-        return Assignment._of_small(frame._width, few)
-    if all(type(value) is float and value >= 0 for value in entries.values()):
+    few = of_numbers(frame._width, entries)
+    if few is not None and (few.is_complex or min(entries.values(), default=0) >= 0):
+        return few
+    if all(isinstance(value, float) and value >= 0 for value in entries.values()):
         return Assignment.of(frame.width, entries)
     arrays = {mask: as_numbers(value, frame.describe(mask)) for mask, value in entries.items()}
     return Assignment.of(frame.width, arrays)
@@ -77,20 +76,13 @@ def validated(
     tolerance: float = TOLERANCE,
 ) -> Assignment:
     """The assignment as a mass function of one kind holds it, or an error that says what is off."""
-    few = assignment._small
-    if (
-        few
-        and not (is_complex or repair)
-        and (is_open or 0 not in few)
-        and assignment.width == frame._width
-        and (assignment._is_unit or abs(sum(few.values()) - 1) <= _ROUND_OFF)
-    ):
-        return assignment
-    if assignment.width != frame.width:
+    if assignment.width != frame._width:
         raise FrameError(f"The sets are on {assignment.width} elements, but the frame is {frame}.")
+    if repair is None and assignment.is_plainly_mass(is_open, is_complex):
+        return assignment
     if repair is not None:
         require_choice("repair", repair, get_args(Repair))
-    is_unit = assignment._is_unit
+    is_unit = assignment.is_unit
     assignment = _complex(frame, assignment) if is_complex else _real(frame, assignment)
     if not is_open and (empty := assignment.sets == 0).any():
         if (flawed := empty & assignment.amounts.nonzero).any():
@@ -111,7 +103,7 @@ def _real(frame: Frame, assignment: Assignment) -> Assignment:
         if (flawed := signed.imag != 0).any():
             _refuse(frame, assignment, flawed, "which is not real; use ComplexMass")
         return _real(frame, assignment.with_amounts(amounts.rearranged(np.real)))
-    if not (signed.min(initial=0) >= 0 and (assignment._is_unit or signed.max(initial=0) < np.inf)):
+    if not (signed.min(initial=0) >= 0 and (assignment.is_unit or signed.max(initial=0) < np.inf)):
         flawed = ~np.isfinite(signed) | (signed < 0)
         _refuse(frame, assignment, flawed, "but a mass is a finite number that is not negative")
     return assignment
@@ -136,17 +128,17 @@ def _summing_to_one(assignment: Assignment, repair: Repair | None, tolerance: fl
     total = assignment.total().array
     if (
         not assignment.is_complex
-        and max(total.max(initial=1) - 1, 1 - total.min(initial=1)) <= _ROUND_OFF
+        and max(total.max(initial=1) - 1, 1 - total.min(initial=1)) <= ROUND_OFF
     ):
         return assignment
     gap = np.abs(total - 1)
     if assignment.is_complex:  # large moduli cancel, and their round-off does not
         gap = gap / np.maximum(np.abs(assignment.values).sum(axis=0), 1)
-        if gap.max(initial=0) <= _ROUND_OFF:
+        if gap.max(initial=0) <= ROUND_OFF:
             return assignment
     off = gap > tolerance
     if repair == "remainder":
-        fillable = (gap > _ROUND_OFF) & (assignment.is_complex | (total.real < 1))
+        fillable = (gap > ROUND_OFF) & (assignment.is_complex | (total.real < 1))
         rest = WideArray.of(np.where(fillable, 1 - total, 0))
         assignment, off = assignment + Assignment.vacuous(assignment.width) * rest, off & ~fillable
     elif repair == "rescale":

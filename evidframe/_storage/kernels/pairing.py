@@ -68,6 +68,29 @@ def _pair_shared(left: Table, right: Table, to: SetOperation, weight: PairWeight
     return Table(left.width, distinct, WideArray.concatenate(parts, axis=1))
 
 
+def conflict_gains(
+    left: Table, right: Table, gain: Callable[[WideArray, WideArray], WideArray]
+) -> Table:
+    """An unmerged table of what each entry gains from the other table's sets that it misses."""
+    if (products := left.entries * right.entries) > MAX_PRODUCTS:
+        refuse_explosion(products)
+    parts = []
+    for block in blocks(left.columns, products):
+        a, b = left.select(block), right.select(block)
+        parts.append(WideArray.concatenate([_gains(a, b, gain), _gains(b, a, gain)]))
+    return append([left, right])._replace(amounts=WideArray.concatenate(parts, axis=1))
+
+
+def _gains(
+    own: Table, other: Table, gain: Callable[[WideArray, WideArray], WideArray]
+) -> WideArray:
+    is_x, is_y = own.amounts.nonzero[None], other.amounts.nonzero[:, None]
+    conflicts = (own.set_matrix[None] & other.set_matrix[:, None] == 0) & is_x & is_y
+    x, y = own.amounts[None] + ~is_x, other.amounts[:, None] + ~is_y  # 1 in place of padding
+    gains: WideArray = gain(x, y) * conflicts
+    return gains.sum()
+
+
 def refuse_explosion(products: int, limit: int = MAX_PRODUCTS) -> NoReturn:
     """Raise the error for a fusion with too many focal sets."""
     raise TooLargeError(

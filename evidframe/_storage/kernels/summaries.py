@@ -66,11 +66,6 @@ def shares(table: Table) -> WideArray:
     return contour(table._replace(amounts=WideArray(on_elements / sizes)))
 
 
-def conjunctive_contour(tables: Sequence[Table]) -> WideArray:
-    """The contour of the conjunction, which is the product of the contours."""
-    return WideArray.product(contour(table) for table in tables)
-
-
 def conjunctive_shares(tables: Sequence[Table]) -> WideArray:
     """The shares of the conjunction, up to a factor for each column."""
     if folding.gain_of_commonalities(tables) >= 1:

@@ -10,7 +10,7 @@ import numpy as np
 from evidframe._storage.bitsets import factorize
 from evidframe._storage.kernels.ragged import Ragged, padding
 from evidframe._storage.wide import WideArray
-from evidframe.arrays import IntArray, Sets
+from evidframe.arrays import BoolArray, IntArray, Sets
 from evidframe.errors import TooLargeError
 
 MAX_CELLS = 2**29
@@ -50,6 +50,24 @@ class Table(NamedTuple):
     def select(self, columns: slice | IntArray) -> Table:
         sets = self.sets if self.shared else self.sets[:, columns]
         return Table(self.width, sets, self.amounts[:, columns])
+
+    def keep(self, entries: BoolArray) -> Table:
+        """Only some entries."""
+        width, sets, amounts = self
+        dropped = np.flatnonzero(~entries)
+        if len(dropped) != 1:
+            kept = np.flatnonzero(entries) if len(dropped) else slice(None)
+            return Table(width, sets[kept], amounts[kept])
+        sides = slice(dropped[0]), slice(dropped[0] + 1, None)  # one side alone copies nothing
+        runs = [Table(width, sets[side], amounts[side]) for side in sides]
+        return append([run for run in runs if run.entries] or runs)
+
+    def focal(self) -> Table:
+        """A single column without its padding, and as plain doubles if they can hold it."""
+        sets, amounts = self.sets.reshape(-1), self.amounts.narrowed()
+        if not (focal := amounts.nonzero.reshape(-1)).all():
+            sets, amounts = sets[focal], amounts[focal]
+        return Table(self.width, sets, amounts)
 
     def ragged(self) -> Ragged:
         """The entries that are not padding."""
@@ -142,6 +160,28 @@ def join(tables: Sequence[Table]) -> Table:
         parts.append(WideArray.concatenate([table.amounts, zeros]))
         start += table.columns
     return Table(width, sets, WideArray.concatenate(parts, axis=1))
+
+
+def side_by_side(appended: Table, lengths: Sequence[int]) -> Table:
+    """Like `join`, for tables of these lengths that were appended."""
+    (width, sets, amounts), count = appended, len(lengths)
+    stops = np.cumsum(lengths)
+    if appended.columns != 1 or not appended.shared:
+        runs = map(slice, (stops - lengths).tolist(), stops.tolist())
+        return join([Table(width, sets[run], amounts[run]) for run in runs])
+    owners, longest = owners_of(lengths), max(lengths)
+    listed, rows = factorize(sets, width)
+    if not worth_sharing(len(listed), longest):
+        rows = np.arange(len(sets)) - (stops - lengths)[owners]
+        listed = padding(width, longest, count)
+        listed[rows, owners] = sets
+    amounts = amounts.scatter(rows * count + owners, len(listed) * count)
+    return Table(width, listed, amounts.reshape((len(listed), count)))
+
+
+def owners_of(lengths: Sequence[int]) -> IntArray:
+    """For entries laid end to end, the number of the list that each came from."""
+    return np.repeat(np.arange(len(lengths)), lengths)
 
 
 def worth_sharing(distinct_sets: int, longest_column: int) -> bool:

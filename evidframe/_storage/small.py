@@ -1,0 +1,489 @@
+"""The storage for one assignment with few sets: a dictionary from bitmask to amount.
+
+At this size a Python loop is faster than one NumPy call. Where an answer does not fit this form,
+the table storage that it inherits from does the work instead.
+"""
+
+# ruff: noqa: SIM110  # a loop is twice as fast as `all` on a generator
+
+from __future__ import annotations
+
+import functools
+import itertools
+import math
+import operator
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import Any, ClassVar, TypeAlias, cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evidframe._storage.assignment import Aligned, Assigned, Assignment, Gain
+from evidframe._storage.bitsets import MACHINE_WIDTH, as_sets, elements
+from evidframe._storage.kernels.pairing import PairWeight, SetOperation
+from evidframe._storage.kernels.table import Table
+from evidframe._storage.tabular import MANY_SOURCES, TableAssignment
+from evidframe._storage.wide import CANCELLED, WideArray
+from evidframe.arrays import BoolArray, FloatArray, Numbers, Real, Sets, Shape
+
+Number: TypeAlias = Any  # Any: a float or a complex number, as the class decides
+Entries: TypeAlias = dict[int, Number]
+
+MAX_ENTRIES = 64
+ROUND_OFF = 1e-12
+"""Masses whose sum is this close to 1 are kept as they are."""
+_MAX_PRODUCTS = 512
+_MAX_LISTED_WIDTH = 7
+# Between these bounds no product or quotient of two amounts can leave the range of a double.
+_LEAST, _MOST = 1e-150, 1e150
+
+_new = object.__new__
+_elements = functools.lru_cache(maxsize=2**12)(elements)
+
+
+class SmallAssignment(TableAssignment):
+    """Real amounts, none of them zero. The table is made only if an operation needs it."""
+
+    __slots__ = ("_entries",)
+    _generality = 0
+    _number: ClassVar[type] = float
+    _sum: ClassVar[staticmethod[[Collection[Number]], Number]] = staticmethod(math.fsum)
+
+    shape = ()  # a constant hides the slot, which then need not be set
+    is_complex = False
+    _entries: Entries
+
+    @classmethod
+    def _holding(cls, table: Table, shape: Shape) -> Assignment | None:
+        if shape or type(table.amounts) is not WideArray:
+            return None
+        if table.entries > MAX_ENTRIES and table.amounts[: MAX_ENTRIES + 1].nonzero.all():
+            return None
+        width, sets, amounts = table = table.focal()
+        if len(sets) > MAX_ENTRIES or not amounts.is_plain:
+            return None
+        kind = SmallComplexAssignment if amounts.is_complex else SmallAssignment
+        entries = dict(zip(sets.tolist(), amounts.array[:, 0].tolist(), strict=True))
+        if not kind._fit(entries):
+            return None
+        self = kind._of(width, entries)
+        self._stored = table
+        return self
+
+    @classmethod
+    def _holding_entries(cls, width: int, entries: Mapping[int, object]) -> Assignment | None:
+        if len(entries) > MAX_ENTRIES:
+            return None
+        for value in entries.values():
+            if type(value) is not float or not _LEAST < value < _MOST:
+                break
+        else:
+            return cls._of(width, dict(entries))
+        if not all(isinstance(value, float | int | complex) for value in entries.values()):
+            return None
+        is_complex = any(isinstance(value, complex) for value in entries.values())
+        kind = SmallComplexAssignment if is_complex else SmallAssignment
+        focal = {mask: kind._number(value) for mask, value in entries.items() if value}
+        return kind._of(width, focal) if kind._fit(focal) else None
+
+    @classmethod
+    def _of(cls, width: int, entries: Entries, is_unit: bool = False) -> SmallAssignment:
+        self = _new(cls)
+        self.width = width
+        self.is_unit = is_unit
+        self._entries = entries
+        return self
+
+    @staticmethod
+    def _fit(entries: Entries, *factors: Entries) -> bool:
+        """Whether all amounts are in range. They are sums of products of those of `factors`."""
+        for value in entries.values():
+            if not (_LEAST < value < _MOST or _LEAST < -value < _MOST):
+                return False
+        return True
+
+    @classmethod
+    def _merged(
+        cls, width: int, masks: Iterable[int], terms: Collection[Number]
+    ) -> Assignment | None:
+        """The terms added up by set, if the sums fit."""
+        merged: Entries = {}
+        for mask, term in zip(masks, terms, strict=True):
+            merged[mask] = merged[mask] + term if mask in merged else term
+        fits = cls._fit(merged, dict(enumerate(terms))) if cls.is_complex else cls._fit(merged)
+        return cls._of(width, merged) if fits else None
+
+    @property
+    def _table(self) -> Table:
+        if not hasattr(self, "_stored"):
+            self._stored = Table(self.width, self.sets, WideArray(self.values[:, None]))
+        return self._stored
+
+    @property
+    def sets(self) -> Sets:
+        return np.array([*self._entries], np.int64 if self.width <= MACHINE_WIDTH else object)
+
+    @property
+    def values(self) -> Numbers:
+        return np.array([*self._entries.values()], self._number)
+
+    @property
+    def amounts(self) -> WideArray:
+        return WideArray(self.values)
+
+    def is_plainly_mass(self, is_open: bool, is_complex: bool) -> bool:
+        entries = self._entries
+        if is_complex is not self.is_complex or (0 in entries and not is_open):
+            return False
+        if not is_complex:
+            for value in entries.values():
+                if value < 0.0:
+                    return False
+        return self.is_unit or abs(self._sum(entries.values()) - 1) <= ROUND_OFF
+
+    def entries(self) -> Entries:
+        return self._entries.copy()
+
+    def by_set(self) -> tuple[list[int], WideArray]:
+        return list(self._entries), self.amounts
+
+    def total(self, where: BoolArray | None = None) -> WideArray:
+        entries = self._entries if where is None else self._picked(where)
+        return WideArray(np.array(self._sum(entries.values())))
+
+    def _picked(self, where: BoolArray) -> Entries:
+        pairs = zip(self._entries.items(), where.ravel().tolist(), strict=True)
+        return {mask: value for (mask, value), is_picked in pairs if is_picked}
+
+    def on(self, mask: int) -> Real:
+        return self._entries.get(mask, 0.0)  # type: ignore[no-any-return]
+
+    # The ignores: a float is what `Real` stands for here.
+    def within(self, mask: int) -> Real:
+        total = 0.0
+        for focal, value in self._entries.items():
+            if focal & mask == focal and focal:
+                total += value
+        return total  # type: ignore[return-value]
+
+    def meeting(self, mask: int) -> Real:
+        total = 0.0
+        for focal, value in self._entries.items():
+            if focal & mask:
+                total += value
+        return total  # type: ignore[return-value]
+
+    def containing(self, mask: int) -> Real:
+        total = 0.0
+        for focal, value in self._entries.items():
+            if focal & mask == mask:
+                total += value
+        return total  # type: ignore[return-value]
+
+    def sum_by_size(self, factor: Callable[[int], float]) -> Real:
+        total = 0.0
+        for focal, value in self._entries.items():
+            if focal:
+                total += value * factor(focal.bit_count())
+        return total  # type: ignore[return-value]
+
+    def entropy(self) -> Real:
+        total = 0.0
+        for value in self._entries.values():
+            total -= value * math.log2(value)
+        return total  # type: ignore[return-value]
+
+    def on_singletons(self) -> WideArray:
+        if self.width > MAX_ENTRIES:
+            return super().on_singletons()
+        amounts = [self._entries.get(1 << element, 0.0) for element in range(self.width)]
+        return WideArray(np.array(amounts, self._number))
+
+    def to_dense(self) -> WideArray:
+        if self.width > _MAX_LISTED_WIDTH:
+            return super().to_dense()
+        amounts = [0.0] * (1 << self.width)
+        for mask, value in self._entries.items():
+            amounts[mask] = value
+        return WideArray(np.array(amounts, self._number))
+
+    def contour(self) -> WideArray:
+        if self.width > MAX_ENTRIES:
+            return super().contour()
+        return WideArray(np.array(self._by_element(split=False), self._number))
+
+    def shares(self) -> Numbers:
+        if self.width > MAX_ENTRIES:
+            return super().shares()
+        return np.array(self._by_element(split=True), self._number)
+
+    def _by_element(self, split: bool) -> list[Number]:
+        """Each element's total, where a set gives its amount to each member or splits it."""
+        totals = [0.0] * self.width
+        for mask, value in self._entries.items():
+            if mask:
+                members = _elements(mask)
+                share = value / len(members) if split else value
+                for element in members:
+                    totals[element] += share
+        return totals
+
+    def map_sets(self, to: Callable[[Sets], Sets], *, width: int | None = None) -> Assignment:
+        width = self.width if width is None else width
+        sets = as_sets([*self._entries], max(width, self.width))
+        masks = _listed(as_sets(to(sets), width), sets.shape)
+        moved = self._merged(width, masks, self._entries.values())
+        return super().map_sets(to, width=width) if moved is None else moved
+
+    def negated(self) -> Assignment:
+        full = (1 << self.width) - 1
+        return self._of(self.width, {full ^ mask: value for mask, value in self._entries.items()})
+
+    def with_amounts(self, amounts: WideArray | ArrayLike) -> Assignment:
+        amounts = WideArray.of(amounts)
+        if type(amounts) is WideArray and amounts.is_plain and len(amounts.shape) == 1:
+            entries = dict(zip(self._entries, amounts.array.tolist(), strict=True))
+            if (held := SmallAssignment._holding_entries(self.width, entries)) is not None:
+                return held
+        return super().with_amounts(amounts)
+
+    def keep(self, where: BoolArray) -> Assignment:
+        return self._of(self.width, self._picked(where))
+
+    def without_empty(self) -> Assignment:
+        if 0 not in self._entries:
+            return self
+        entries = self._entries.copy()
+        del entries[0]
+        return self._of(self.width, entries)
+
+    def rescaled(self) -> Assignment:
+        entries = self._entries.copy()
+        return self._of(self.width, entries, True) if self._rescale(entries) else super().rescaled()
+
+    def normalized(self) -> Assignment:
+        entries = self._entries.copy()
+        entries.pop(0, None)
+        if self._rescale(entries):
+            return self._of(self.width, entries, True)
+        return super().normalized()
+
+    def _rescale(self, entries: Entries) -> bool:
+        """Divide the entries by their total, in place, and tell whether the results fit."""
+        if not (total := self._sum(entries.values())):
+            return False
+        for mask, value in entries.items():
+            entries[mask] = value / total
+        return self._fit(entries)
+
+    def discounted(self, kept: float | FloatArray | WideArray) -> Assignment:
+        if type(kept) is float:
+            entries, full = {}, (1 << self.width) - 1
+            for mask, value in self._entries.items():
+                entries[mask] = value * kept
+            if kept != 1.0:
+                entries[full] = entries.get(full, self._number()) + (1.0 - kept)
+            if self._fit(entries, self._entries):
+                return self._of(self.width, entries)
+        return Assignment.discounted(self, kept)
+
+    def __mul__(self, factor: WideArray | ArrayLike) -> Assignment:
+        number = factor if type(factor) is float else _as_number(factor)
+        if number is None:
+            return super().__mul__(factor)
+        kind = SmallComplexAssignment if type(number) is complex else type(self)
+        entries = {mask: value * number for mask, value in self._entries.items()} if number else {}
+        return kind._of(self.width, entries) if kind._fit(entries) else super().__mul__(factor)
+
+    def __reduce__(self) -> tuple[Callable[..., Assignment], tuple[object, ...]]:
+        return self._of, (self.width, self._entries)
+
+    @classmethod
+    def _paired(
+        cls, left: Assignment, right: Assignment, to: SetOperation, weight: PairWeight | None
+    ) -> Assignment:
+        first, second = _dictionaries((left, right))
+        shape = len(first), len(second)
+        if math.prod(shape) > _MAX_PRODUCTS:
+            return super()._paired(left, right, to, weight)
+        sets = left.sets[:, None], right.sets[None]
+        masks = _listed(as_sets(to(*sets), left.width), shape)
+        terms = [x * y for x in first.values() for y in second.values()]
+        if weight is not None:
+            if (weights := np.asarray(weight(*sets))).dtype.kind not in "biuf":
+                return super()._paired(left, right, to, weight)
+            factors = _listed(weights, shape)
+            masks = list(itertools.compress(masks, factors))
+            terms = list(itertools.compress(map(operator.mul, terms, factors), factors))
+        paired = cls._merged(left.width, masks, terms)
+        return super()._paired(left, right, to, weight) if paired is None else paired
+
+    @classmethod
+    def _redistributed(cls, left: Assignment, right: Assignment, gain: Gain) -> Assignment:
+        first, second = _dictionaries((left, right))
+        if len(first) * len(second) <= _MAX_PRODUCTS:
+            merged: Entries = {}
+            for a, x in first.items():
+                for b, y in second.items():
+                    if both := a & b:
+                        merged[both] = merged.get(both, 0.0) + x * y
+                    else:
+                        merged[a] = merged.get(a, 0.0) + gain(x, y)
+                        merged[b] = merged.get(b, 0.0) + gain(y, x)
+            if cls._fit(merged, first, second):
+                return cls._of(left.width, merged)
+        return super()._redistributed(left, right, gain)
+
+    @classmethod
+    def _conjunction(cls, sources: Sequence[Assigned]) -> Assignment:
+        if len(sources) > MANY_SOURCES:
+            return super()._conjunction(sources)
+        joint: Entries | None = None
+        for source in sources:
+            small: SmallAssignment = source.assignment  # type: ignore[assignment]  # as dispatched
+            entries = small._entries
+            if joint is None:
+                joint = entries
+                continue
+            if len(joint) * len(entries) > _MAX_PRODUCTS:
+                return super()._conjunction(sources)
+            merged: Entries = {}
+            pairs = entries.items()
+            for a, x in joint.items():
+                for b, y in pairs:
+                    both = a & b
+                    if both in merged:
+                        merged[both] += x * y
+                    else:
+                        merged[both] = x * y
+            if not cls._fit(merged, joint, entries):
+                return super()._conjunction(sources)
+            joint = merged
+        return cls._of(small.width, joint or {})
+
+    @classmethod
+    def _conjunctive_contour(cls, sources: Sequence[Assigned]) -> Assignment:
+        smalls = cast("list[SmallAssignment]", [source.assignment for source in sources])
+        width = smalls[0].width
+        if width > MAX_ENTRIES or cls.is_complex:
+            return super()._conjunctive_contour(sources)
+        product = dict.fromkeys([1 << element for element in range(width)], 1.0)
+        for small in smalls:
+            contour = small._by_element(split=False)
+            factors = ((mask, contour[mask.bit_length() - 1]) for mask in product)
+            product = {mask: product[mask] * factor for mask, factor in factors if factor}
+            if not cls._fit(product):
+                return super()._conjunctive_contour(sources)
+        return cls._of(width, product)
+
+    @classmethod
+    def _conjunctive_shares(cls, sources: Sequence[Assigned]) -> Assignment:
+        joint = cls._conjunction(sources)
+        if type(joint) is SmallAssignment and joint.width <= MAX_ENTRIES:
+            shares = joint._by_element(split=True)
+            entries = {1 << element: share for element, share in enumerate(shares) if share}
+            if cls._fit(entries):
+                return cls._of(joint.width, entries)
+        return TableAssignment._conjunctive_shares([joint])
+
+    @classmethod
+    def _weighted_sum(
+        cls, sources: Sequence[Assigned], weights: WideArray | Numbers | None
+    ) -> Assignment:
+        if weights is None:
+            factors = [1.0] * len(sources)
+        elif type(weights) is np.ndarray and weights.ndim == 1 and weights.dtype.kind in "biuf":
+            factors = weights.tolist()
+        else:
+            return super()._weighted_sum(sources, weights)
+        if len(sources) > 4 * MANY_SOURCES:
+            return super()._weighted_sum(sources, weights)
+        masks: list[int] = []
+        terms: list[Number] = []
+        for entries, factor in zip(_dictionaries(sources), map(cls._number, factors), strict=True):
+            if factor:
+                masks += entries
+                terms += (
+                    entries.values()
+                    if factor == 1.0 and cls._number is float
+                    else [value * factor for value in entries.values()]
+                )
+        summed = cls._merged(sources[0].assignment.width, masks, terms)
+        return super()._weighted_sum(sources, weights) if summed is None else summed
+
+    @classmethod
+    def _aligned(cls, sources: Sequence[Assigned]) -> Aligned:
+        if len(sources) > MANY_SOURCES:
+            return super()._aligned(sources)
+        each = _dictionaries(sources)
+        masks = sorted(set().union(*each))
+        values = [entries.get(mask, 0.0) for mask in masks for entries in each]
+        amounts: Numbers = np.array(values, cls._number).reshape(len(masks), len(each))
+        return Aligned(as_sets(masks, sources[0].assignment.width), WideArray(amounts))
+
+    @classmethod
+    def _appended(cls, sources: Sequence[Assigned], shape: Shape) -> tuple[Table, list[int]]:
+        # Tables that exist already join faster than dictionaries convert.
+        if shape or all(hasattr(source.assignment, "_stored") for source in sources):
+            return super()._appended(sources, shape)
+        each, width = _dictionaries(sources), sources[0].assignment.width
+        sets = np.fromiter(itertools.chain.from_iterable(each), as_sets((), width).dtype)
+        values = itertools.chain.from_iterable(map(dict.values, each))
+        amounts = WideArray(np.fromiter(values, cls._number, len(sets))[:, None])
+        return Table(width, sets, amounts), list(map(len, each))
+
+
+def _complex_sum(terms: Collection[Number]) -> Number:
+    total = sum(terms, 0j)
+    return total if abs(total) > CANCELLED * sum(map(abs, terms)) else 0j
+
+
+class SmallComplexAssignment(SmallAssignment):
+    """Complex amounts. A sum that may be only the round-off of cancelling terms does not fit."""
+
+    __slots__ = ()
+    _generality = 1
+    _number = complex
+    _sum = staticmethod(_complex_sum)
+
+    is_complex = True
+
+    @staticmethod
+    def _fit(entries: Entries, *factors: Entries) -> bool:
+        least = CANCELLED if factors else _LEAST
+        for factor in factors:
+            least *= sum(map(abs, factor.values()))
+        least = max(least, _LEAST)
+        for value in entries.values():
+            if not least < abs(value) < _MOST:
+                return False
+        return True
+
+    def within(self, mask: int) -> Real:
+        return Assignment.within(self, mask)
+
+    def meeting(self, mask: int) -> Real:
+        return Assignment.meeting(self, mask)
+
+    def containing(self, mask: int) -> Real:
+        return Assignment.containing(self, mask)
+
+
+def _dictionaries(sources: Sequence[Assigned]) -> list[Entries]:
+    """The entries of sources that are all small, as they are when an operation comes here."""
+    return [source.assignment._entries for source in sources]  # type: ignore[attr-defined]
+
+
+def _listed(array: Numbers, shape: Shape) -> list[Number]:
+    listed: list[Number] = (
+        (array if array.shape == shape else np.broadcast_to(array, shape)).ravel().tolist()
+    )
+    return listed
+
+
+def _as_number(factor: WideArray | ArrayLike) -> Number | None:
+    """The factor as a Python number, unless it is a batch or too small for a double."""
+    wide = WideArray.of(factor)
+    return (
+        wide.array.item() if type(wide) is WideArray and wide.is_plain and not wide.shape else None
+    )
