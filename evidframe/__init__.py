@@ -31,6 +31,7 @@ from evidframe.roles.simple import (
 )
 from evidframe.roles.supports import SupportMapping, SupportModel
 from evidframe.roles.weighting import Step, Weighting
+from evidframe.streams import Tracker, TrackerState
 from evidframe.values.decision import Decision, Outcome
 from evidframe.values.dsm import DSmFrame, Proposition
 from evidframe.values.frames import FocalSet, Frame, Hypothesis, Label, ShaferFrame
@@ -91,6 +92,8 @@ __all__ = [
     "SupportMapping",
     "SupportModel",
     "TotalConflictError",
+    "Tracker",
+    "TrackerState",
     "TrainingData",
     "Weighting",
     "conflict",

@@ -1,0 +1,106 @@
+"""The readings of one update, from the forms in which users have them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evidframe._storage import common_shape
+from evidframe.arrays import BoolArray, Shape
+from evidframe.errors import FrameError, KindError, SettingError, nearest
+from evidframe.roles.generator import Sources
+from evidframe.values.frames import Frame
+from evidframe.values.mass_function import MassFunction
+
+Readings: TypeAlias = Mapping[str, MassFunction]
+"""A mass function for each source that has something to say."""
+Flags: TypeAlias = Mapping[str, ArrayLike]
+"""For some of the sources, the rows of the batch in which they are present."""
+Generated: TypeAlias = Sources[MassFunction] | Iterable[Sources[MassFunction]]
+"""What the `sources` method of a fitted generator or estimator gives."""
+
+
+def as_batch(generated: Generated) -> tuple[Readings, Flags]:
+    """Generated sources as one update, in which the rows are a batch."""
+    given: list[object] = [generated]
+    if isinstance(generated, Iterable) and not isinstance(generated, MassFunction):
+        given = list(generated)
+    chunks = [chunk for chunk in given if isinstance(chunk, Sources)]
+    if not chunks or len(chunks) < len(given):
+        raise KindError(
+            "A tracker takes readings by the names of their sources, as in {'radar': mass}, or "
+            f"the `sources` of a fitted estimator, not {generated!r:.60}."
+        )
+    names = _names(chunks[0])
+    batches = zip(*(chunk.masses for chunk in chunks), strict=True)
+    masses = [parts[0].concatenate(parts) for parts in batches]
+    present = np.concatenate([chunk.present for chunk in chunks], axis=1)
+    return dict(zip(names, masses, strict=True)), dict(zip(names, present, strict=True))
+
+
+def as_steps(stream: Iterable[Readings] | Generated) -> Iterator[Readings]:
+    """A stream as updates: one for each dictionary, and one for each row of generated sources."""
+    if isinstance(stream, Mapping):
+        raise KindError("`follow` takes a list with the readings of each step. Call `update`.")
+    for item in [stream] if isinstance(stream, Sources) else stream:
+        if not isinstance(item, Sources):
+            yield item
+            continue
+        names, rows = _names(item), zip(*(batch.rows() for batch in item.masses), strict=True)
+        for masses, flags in zip(rows, item.present.T.tolist(), strict=True):
+            yield {name: m for name, m, flag in zip(names, masses, flags, strict=True) if flag}
+
+
+def _names(sources: Sources[MassFunction]) -> list[str]:
+    names = list(sources.names)
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise SettingError(f"Each source needs its own name, but {repeated[0]!r} is used twice.")
+    return names
+
+
+def checked(
+    readings: Readings, present: Flags | None, frame: Frame, shape: Shape
+) -> tuple[dict[str, MassFunction], dict[str, BoolArray], Shape]:
+    """The readings on the tracker's frame, the flags of the incomplete ones, and the batch."""
+    masses = {name: _on_frame(name, mass, frame) for name, mass in readings.items()}
+    if not isinstance(present, Mapping | None):
+        raise SettingError("`present` is a dictionary of flags by the names of the sources.")
+    flags = {name: _as_flags(name, rows, readings) for name, rows in (present or {}).items()}
+    shapes = [(name, mass.shape) for name, mass in masses.items()]
+    shapes += [(name, rows.shape) for name, rows in flags.items()]
+    # The first batch that a tracker meets settles its shape.
+    shape = shape or common_shape((), *(given for _, given in shapes))
+    for name, given in shapes:
+        lengths = zip(reversed(given), reversed(shape), strict=False)
+        if len(given) > len(shape) or any(length not in (1, full) for length, full in lengths):
+            raise SettingError(
+                f"The reading of {name!r} has shape {given}, but the tracker follows a batch of "
+                f"shape {shape}."
+            )
+    return masses, {name: rows for name, rows in flags.items() if not rows.all()}, shape
+
+
+def _on_frame(name: object, mass: object, frame: Frame) -> MassFunction:
+    if not isinstance(name, str):
+        raise SettingError(f"The name of a source is text, but {name!r} is not.")
+    if not isinstance(mass, MassFunction):
+        raise KindError(
+            f"The reading of {name!r} is {mass!r:.60}, not a mass function. Build one with "
+            "RealMass(frame, masses), and leave out a source that has no reading."
+        )
+    try:
+        return mass.reordered(frame)
+    except FrameError as error:
+        raise FrameError(f"The reading of {name!r} does not fit the tracker. {error}") from None
+
+
+def _as_flags(name: str, given: ArrayLike, readings: Readings) -> BoolArray:
+    if name not in readings:
+        hint = nearest(str(name), readings)
+        raise SettingError(f"`present` names {name!r}, which has no reading.{hint}")
+    if (rows := np.asarray(given)).dtype != bool:
+        raise SettingError(f"`present` needs True or False for {name!r}, not {rows.dtype}.")
+    return rows

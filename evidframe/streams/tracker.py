@@ -1,0 +1,370 @@
+"""A running belief, fed by named sources."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Generic
+
+import attrs
+import numpy as np
+
+from evidframe._storage import Assignment, conjunction
+from evidframe.arrays import BoolArray, FloatArray, Real, Shape, read_only
+from evidframe.errors import KindError, SettingError, nearest
+from evidframe.pipeline import FusionPipeline
+from evidframe.roles.decision import LARGEST_BETP
+from evidframe.roles.kinds import Kind, Out_co
+from evidframe.roles.method import Property
+from evidframe.roles.rule import CombinationRule
+from evidframe.roles.validators import between
+from evidframe.streams import dynamics
+from evidframe.streams.readings import Flags, Generated, Readings, as_batch, as_steps, checked
+from evidframe.streams.state import TrackerState
+from evidframe.streams.watch import Watch, likelihoods_of
+from evidframe.values.frames import Frame
+from evidframe.values.mass_function import MassFunction, checked_reliability
+from evidframe.values.masses import RealMass, holds, narrowest_kind, widened
+
+_STEPS_BETWEEN_SWEEPS = 64
+
+
+@attrs.frozen
+class _Conjunction(CombinationRule[Kind, Kind]):
+    """Dempster's rule in a closed world, and the conjunctive rule in an open one."""
+
+    properties = Property.VACUOUS_NEUTRAL
+
+    def formula(self, sources: Sequence[Kind]) -> Assignment:
+        joint = conjunction(sources)
+        return joint if sources[0].is_open else joint.normalized()
+
+
+_CONJUNCTION: CombinationRule[Any, Any] = _Conjunction()
+
+
+@attrs.define(init=False, repr=False, on_setattr=attrs.setters.NO_OP)
+class Tracker(Generic[Out_co]):
+    r"""Follows a stream of readings, and discounts the sources that stop agreeing with the rest.
+
+    An update moves the belief by the transition, if there is one, and discounts it by the memory
+    $\mu$ for the time that has passed. It then adds the readings $m_i$, each discounted by its
+    source's reliability $r_i$:
+
+    $$m_t = {}^{\mu^{\Delta t}} m_{t-1} \oplus \mathrm{rule}({}^{r_1} m_1, \dots, {}^{r_k} m_k)$$
+
+    Batches of readings make it follow a grid or a fleet, each row on its own.
+
+    Args:
+        frame: The states.
+        rule: Fuses the readings of one update: a rule or a pipeline, by default Dempster's rule.
+            It gets the sources by name, in the order in which the tracker first met them.
+        memory: The share of belief that survives one unit of time.
+        transition: For each label, the probability of each label one unit of time later, as a
+            matrix or as `{"ok": {"ok": 0.99, "worn": 0.01}}`. A label that is left out stays.
+        watch: Whether to judge each source against the others, and adjust its reliability.
+        reliabilities: Reliabilities to start from, by name. Without watching they stay fixed, and
+            a source that is not listed has 1.
+        initial: The belief before the first update; by default, total ignorance.
+        over_time: Fuses the carried belief with the result of `rule`. By default it is
+            Dempster's rule, or the conjunctive rule in an open world.
+
+    Attributes:
+        state: The result of the latest update. Assign an earlier one to go back to it.
+
+    Examples:
+        >>> frame = Frame.of(["ok", "worn"])
+        >>> ok = RealMass(frame, {"ok": 0.8, frame.theta: 0.2})
+        >>> worn = RealMass(frame, {"worn": 0.8, frame.theta: 0.2})
+        >>> tracker = Tracker(frame, memory=0.9)
+        >>> for _ in range(20):
+        ...     state = tracker.update({"heat": worn, "sound": worn, "vibration": ok})
+        >>> state
+        <TrackerState at time 20: worn; doubts 'vibration'>
+    """
+
+    frame: Frame
+    rule: CombinationRule[Any, Out_co] | FusionPipeline[Any, Out_co] | None
+    memory: float = attrs.field(validator=between(0, 1))
+    transition: FloatArray | None = attrs.field(eq=attrs.cmp_using(np.array_equal))
+    watch: bool
+    reliabilities: Mapping[str, float]
+    over_time: CombinationRule[Any, Any] | None
+    state: TrackerState[Out_co]
+
+    def __init__(
+        self,
+        frame: Frame,
+        rule: CombinationRule[Any, Out_co] | FusionPipeline[Any, Out_co] | None = None,
+        *,
+        memory: float = 0.9,
+        transition: dynamics.Transition | None = None,
+        watch: bool = True,
+        reliabilities: Mapping[str, float] | None = None,
+        initial: Out_co | None = None,
+        over_time: CombinationRule[Any, Any] | None = None,
+    ) -> None:
+        if not isinstance(frame, Frame):
+            raise KindError(
+                f"A tracker needs a frame, such as Frame.of(['ok', 'worn']), not {frame!r:.60}."
+            )
+        if not isinstance(watch, bool | np.bool_):
+            raise SettingError(f"The setting watch of Tracker is True or False, not {watch!r:.60}.")
+        self.frame, self.memory, self.watch = frame, memory, bool(watch)
+        attrs.validate(self)
+        self.memory = float(memory)
+        self.rule, self.over_time = rule, over_time
+        _require_rule(rule, "rule", frame)
+        _require_rule(over_time, "over_time", frame)
+        self.reliabilities = _starting_reliabilities(reliabilities)
+        self.transition = None
+        if transition is not None:
+            self.transition = dynamics.transition_matrix(frame, transition)
+        self.state = self._first_state(initial)
+
+    def _first_state(self, initial: MassFunction | None) -> TrackerState[Any]:
+        if not isinstance(initial, MassFunction | None):
+            raise KindError(f"`initial` is a mass function, not {initial!r:.60}.")
+        belief = (initial or RealMass.vacuous(self.frame)).reordered(self.frame)
+        pipeline = self._pipeline
+        if pipeline is not None:
+            belief, _ = _alike(
+                belief, pipeline.rule.output_kind(pipeline.accepts[0]).vacuous(self.frame)
+            )
+        decision = pipeline and pipeline.decision
+        watch = Watch.empty(self.frame.width) if self.watch else None
+        return TrackerState(belief, belief, {}, {}, 0, 0, watch, decision or LARGEST_BETP)
+
+    @property
+    def _pipeline(self) -> FusionPipeline[Any, Any] | None:
+        rule = self.rule
+        return rule if rule is None or isinstance(rule, FusionPipeline) else FusionPipeline(rule)
+
+    def update(
+        self,
+        readings: Readings | Generated,
+        *,
+        present: Flags | None = None,
+        time: float | None = None,
+    ) -> TrackerState[Out_co]:
+        """Let time pass, and take in the new readings. After an error the tracker is unchanged.
+
+        Args:
+            readings: A mass function or a batch for each source, by name. A source that is left
+                out is absent. The `sources` of a fitted estimator count as one batch of rows.
+            present: For sources that are absent from some rows of a batch, their flags by name.
+            time: When the readings were taken, in the unit that `memory` and `transition` refer
+                to. The first time given starts the clock. By default one unit passes.
+
+        Raises:
+            TotalConflictError: Unwatched readings rule each other out.
+        """
+        last, frame = self.state, self.frame
+        shape = last.fused.shape
+        flags: Mapping[str, BoolArray] = {}
+        if type(readings) is not dict and not isinstance(readings, Mapping):
+            readings, generated = as_batch(readings)
+            present = {**generated, **(present or {})}
+        masses, known = dict(readings), last.reliabilities
+        for name, mass in masses.items():
+            is_usual = type(mass) is RealMass and mass.frame is frame and mass.shape == shape
+            if not (is_usual and name in known):
+                masses, flags, shape = checked(readings, present, frame, shape)
+                break
+        else:
+            if present is not None:
+                masses, flags, shape = checked(readings, present, frame, shape)
+
+        now, elapsed = (last.time + 1, 1) if time is None else self._clock(time)
+        kept = self.memory**elapsed
+        move = None if self.transition is None else dynamics.over(self.transition, elapsed)
+        predicted = self._carried(move).discount(reliability=kept)
+
+        watch = last.watch
+        if watch is None:
+            reliabilities = self._fixed(masses, shape)
+        else:
+            watch, reliabilities = self._watched(watch, masses, flags, shape, kept, move)
+        if watch is not None or flags or self.reliabilities:
+            masses = {
+                name: mass.discount(reliability=reliabilities[name] * flags.get(name, 1))
+                for name, mass in masses.items()
+            }
+        fused = self._fused(predicted, masses, flags, reliabilities)
+        self.state = state = TrackerState(
+            fused, predicted, masses, reliabilities, now, last.steps + 1, watch, last.decision_rule
+        )
+        return state
+
+    def follow(
+        self, stream: Iterable[Readings] | Generated, *, times: Iterable[float] | None = None
+    ) -> list[TrackerState[Out_co]]:
+        """Update for each step of a recorded stream. After an error the tracker is unchanged.
+
+        Args:
+            stream: The readings of each step, or the `sources` of a fitted estimator, in which
+                each row is a step.
+            times: The time of each step.
+
+        Returns:
+            The state after each step.
+        """
+        steps, start = list(as_steps(stream)), self.state
+        clock = [None] * len(steps) if times is None else list(times)
+        if len(clock) != len(steps):
+            raise SettingError(f"There are {len(steps):,} steps but {len(clock):,} times.")
+        states = []
+        try:
+            for readings, time in zip(steps, clock, strict=True):
+                states.append(self.update(readings, time=time))
+        except BaseException as error:
+            error.add_note(f"This happened at step {len(states)} of the stream, counted from 0.")
+            self.state = start
+            raise
+        return states
+
+    def forget(self, source: str) -> None:
+        """Drop what is known of a source that was replaced or has left. The belief is kept."""
+        state, names = self.state, list(self.state.reliabilities)
+        if source not in names:
+            hint = nearest(str(source), names)
+            raise SettingError(f"The tracker has met no source named {source!r}.{hint}")
+        self.state = attrs.evolve(
+            state,
+            reliabilities={name: r for name, r in state.reliabilities.items() if name != source},
+            watch=state.watch and state.watch.without(names.index(source)),
+        )
+
+    def _clock(self, time: object) -> tuple[float, float]:
+        """The time of this update, and how much has passed since the last."""
+        if not (isinstance(time, numbers.Real) and math.isfinite(now := float(time))):
+            raise SettingError(
+                f"A time is a finite number, such as the seconds since the start, not {time!r:.60}."
+            )
+        last = self.state.time if self.state.steps else now
+        if now < last:
+            raise SettingError(
+                f"Time cannot go back, but {now:.15g} comes after {last:.15g}. Sort the readings "
+                "by their time."
+            )
+        return now, now - last
+
+    def _carried(self, move: FloatArray | None) -> MassFunction:
+        """The last belief, moved by the transition."""
+        belief: MassFunction = self.state.fused
+        if belief.is_open:  # mass on ∅ would swallow all later readings, so it lasts one step
+            inside = belief.assignment.without_empty()
+            inside = inside.where(inside.total().nonzero, Assignment.vacuous(inside.width))
+            belief = belief.from_assignment(self.frame, inside.rescaled())
+        if self.state.steps % _STEPS_BETWEEN_SWEEPS == _STEPS_BETWEEN_SWEEPS - 1:
+            belief = dynamics.without_faded(belief)
+        return belief if move is None else dynamics.moved(belief, move)
+
+    def _fixed(self, masses: Readings, shape: Shape) -> dict[str, Any]:  # Any: see `Real`
+        """The reliabilities of unwatched sources."""
+        known = dict(self.state.reliabilities)
+        if not masses.keys() <= known.keys() or shape != self.state.fused.shape:
+            given = {name: self.reliabilities.get(name, 1.0) for name in [*known, *masses]}
+            return {name: np.broadcast_to(r, shape) if shape else r for name, r in given.items()}
+        return known
+
+    def _watched(
+        self,
+        watch: Watch,
+        masses: Readings,
+        flags: Mapping[str, BoolArray],
+        shape: Shape,
+        kept: float,
+        move: FloatArray | None,
+    ) -> tuple[Watch, dict[str, Real]]:
+        """The watch after these readings, and the reliabilities that it gives."""
+        names, rows = [*self.state.reliabilities], math.prod(shape)
+        new = [name for name in masses if name not in self.state.reliabilities]
+        if new or rows != watch.freshness.shape[1]:
+            watch = watch.joined([self.reliabilities.get(name) for name in new], rows)
+            names += new
+        likelihoods = np.ones((len(names), self.frame.width, *shape))
+        present = np.zeros((len(names), *shape), dtype=bool)
+        for at, name in enumerate(names):
+            if name in masses:
+                own = likelihoods_of(masses[name], shape)
+                likelihoods[at] = np.where(flags[name], own, 1) if name in flags else own
+                present[at] = flags.get(name, True)
+        watch = watch.after(
+            likelihoods.reshape(watch.accounts.shape), present.reshape(len(names), rows), kept, move
+        )
+        trust = read_only(watch.reliabilities.reshape(len(names), *shape))
+        return watch, dict(zip(names, trust if shape else trust.tolist(), strict=True))
+
+    def _fused(
+        self,
+        predicted: MassFunction,
+        masses: Readings,
+        flags: Mapping[str, BoolArray],
+        names: Iterable[str],
+    ) -> Any:  # Any: the kind that the rule gives
+        """The predicted belief, fused with the discounted readings."""
+        if self.rule is None and self.over_time is None:
+            sources = [predicted, *masses.values()]
+            if len(set(map(type, sources))) > 1:
+                sources = [predicted, *(_like(predicted, name, masses[name]) for name in masses)]
+            return _CONJUNCTION.combine(sources)
+        if not masses:
+            return predicted
+        pipeline = self._pipeline or FusionPipeline(_CONJUNCTION)
+        nothing = RealMass.vacuous(self.frame)
+        sources = pipeline.widen([masses.get(name, nothing) for name in names])
+        present: Any = [flags.get(name, name in masses) for name in names]
+        result = pipeline.run(sources, present=present)
+        return (self.over_time or _CONJUNCTION).combine(
+            _alike(predicted, result.fused),
+            present=np.broadcast_arrays(True, result.present.any(axis=0)),
+            on_total_conflict=pipeline.on_total_conflict,
+        )
+
+    def __repr__(self) -> str:
+        return f"<Tracker on {self.frame} after {self.state.steps:,} updates>"
+
+
+def _alike(*masses: MassFunction) -> list[MassFunction]:
+    """The masses as the narrowest kind that holds them all."""
+    kind = narrowest_kind(
+        is_open=any(mass.is_open for mass in masses),
+        is_complex=any(mass.is_complex for mass in masses),
+    )
+    return [widened(mass, kind) for mass in masses]
+
+
+def _like(belief: MassFunction, name: str, reading: MassFunction) -> MassFunction:
+    if not holds(type(belief), type(reading)):
+        raise KindError(
+            f"The reading of {name!r} is {type(reading).__name__}, but this tracker follows "
+            f"{type(belief).__name__}. Give the tracker a rule that takes that kind; "
+            "`evidframe methods` lists the kinds of each."
+        )
+    return widened(reading, type(belief))
+
+
+def _require_rule(rule: object, setting: str, frame: Frame) -> None:
+    if not isinstance(rule, CombinationRule | FusionPipeline | None):
+        raise KindError(
+            f"The setting {setting} of Tracker is a rule or a pipeline, such as Dempster() or "
+            f"registry.rule('pcr6'), not {rule!r:.60}."
+        )
+    if isinstance(rule, CombinationRule) and rule.output_frame(frame) != frame:
+        raise SettingError(
+            f"{type(rule).__name__} gives a result on another frame, which a tracker cannot carry "
+            "to the next step. Give the tracker and its readings that frame."
+        )
+
+
+def _starting_reliabilities(given: Mapping[str, float] | None) -> dict[str, float]:
+    if not isinstance(given, Mapping | None) or not all(
+        isinstance(name, str) and np.ndim(value) == 0 for name, value in (given or {}).items()
+    ):
+        raise SettingError(
+            "The reliabilities of a tracker are a number for each name, as in {'radar': 0.8}, not "
+            f"{given!r:.60}."
+        )
+    return {name: float(checked_reliability(value)) for name, value in (given or {}).items()}
