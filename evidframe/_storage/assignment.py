@@ -248,9 +248,13 @@ class Assignment:
             return self.amounts[where.reshape(-1)].sum()
         return (self.amounts * where).sum()
 
+    def amount_on(self, mask: int) -> WideArray:
+        """The amount on one set, with its full range."""
+        return self.total(self.sets == mask)
+
     def on(self, mask: int) -> Real:
-        """The amount on one set."""
-        return unwrap(self.total(self.sets == mask).array)
+        """The amount on one set, as a double."""
+        return unwrap(self.amount_on(mask).array)
 
     def within(self, mask: int) -> Real:
         """The total on the non-empty subsets of a set."""
@@ -263,6 +267,10 @@ class Assignment:
     def containing(self, mask: int) -> Real:
         """The total on the supersets of a set."""
         return unwrap(self.total(self.sets & mask == mask).array)
+
+    def conflict_with(self, other: Assignment) -> Real:
+        """The total of the products with `other` whose two sets have nothing in common."""
+        return storage_for((self, other))._conjunction((self, other)).on(0)
 
     def sum_by_size(self, factor: Callable[[int], float]) -> Real:
         """The sum of each amount times `factor(size)` of its set. The empty set adds nothing."""

@@ -33,6 +33,7 @@ MAX_ENTRIES = 64
 ROUND_OFF = 1e-12
 """Masses whose sum is this close to 1 are kept as they are."""
 _MAX_PRODUCTS = 512
+_MAX_SUMMED = 64
 _MAX_LISTED_WIDTH = 7
 # Between these bounds no product or quotient of two amounts can leave the range of a double.
 _LEAST, _MOST = 1e-150, 1e150
@@ -44,7 +45,7 @@ _elements = functools.lru_cache(maxsize=2**12)(elements)
 class SmallAssignment(TableAssignment):
     """Real amounts, none of them zero. The table is made only if an operation needs it."""
 
-    __slots__ = ("_entries",)
+    __slots__ = ("_entries", "_is_mass")
     _generality = 0
     _number: ClassVar[type] = float
     _sum: ClassVar[staticmethod[[Collection[Number]], Number]] = staticmethod(math.fsum)
@@ -52,6 +53,7 @@ class SmallAssignment(TableAssignment):
     shape = ()  # a constant hides the slot, which then need not be set
     is_complex = False
     _entries: Entries
+    _is_mass: bool  # known to sum to 1 and, if real, to be positive
 
     @classmethod
     def _holding(cls, table: Table, shape: Shape) -> Assignment | None:
@@ -87,16 +89,16 @@ class SmallAssignment(TableAssignment):
         return kind._of(width, focal) if kind._fit(focal) else None
 
     @classmethod
-    def _of(cls, width: int, entries: Entries, is_unit: bool = False) -> SmallAssignment:
+    def _of(cls, width: int, entries: Entries, is_mass: bool = False) -> SmallAssignment:
         self = _new(cls)
         self.width = width
-        self.is_unit = is_unit
+        self.is_unit = self._is_mass = is_mass
         self._entries = entries
         return self
 
     @staticmethod
-    def _fit(entries: Entries, *factors: Entries) -> bool:
-        """Whether all amounts are in range. They are sums of products of those of `factors`."""
+    def _fit(entries: Entries, moduli: float = 0.0) -> bool:
+        """Whether all amounts are in range. For complex sums, give the moduli of their terms."""
         for value in entries.values():
             if not (_LEAST < value < _MOST or _LEAST < -value < _MOST):
                 return False
@@ -110,8 +112,9 @@ class SmallAssignment(TableAssignment):
         merged: Entries = {}
         for mask, term in zip(masks, terms, strict=True):
             merged[mask] = merged[mask] + term if mask in merged else term
-        fits = cls._fit(merged, dict(enumerate(terms))) if cls.is_complex else cls._fit(merged)
-        return cls._of(width, merged) if fits else None
+        return (
+            cls._of(width, merged) if cls._fit(merged, cls.is_complex and _moduli(terms)) else None
+        )
 
     @property
     def _table(self) -> Table:
@@ -135,11 +138,13 @@ class SmallAssignment(TableAssignment):
         entries = self._entries
         if is_complex is not self.is_complex or (0 in entries and not is_open):
             return False
+        if self._is_mass:
+            return True
         if not is_complex:
             for value in entries.values():
                 if value < 0.0:
                     return False
-        return self.is_unit or abs(self._sum(entries.values()) - 1) <= ROUND_OFF
+        return abs(self._sum(entries.values()) - 1) <= ROUND_OFF
 
     def entries(self) -> Entries:
         return self._entries.copy()
@@ -154,6 +159,9 @@ class SmallAssignment(TableAssignment):
     def _picked(self, where: BoolArray) -> Entries:
         pairs = zip(self._entries.items(), where.ravel().tolist(), strict=True)
         return {mask: value for (mask, value), is_picked in pairs if is_picked}
+
+    def amount_on(self, mask: int) -> WideArray:
+        return WideArray(np.array(self._entries.get(mask, 0.0), self._number))
 
     def on(self, mask: int) -> Real:
         return self._entries.get(mask, 0.0)  # type: ignore[no-any-return]
@@ -178,6 +186,16 @@ class SmallAssignment(TableAssignment):
         for focal, value in self._entries.items():
             if focal & mask == mask:
                 total += value
+        return total  # type: ignore[return-value]
+
+    def conflict_with(self, other: Assignment) -> Real:
+        if type(other) is not SmallAssignment or other.width != self.width:
+            return super().conflict_with(other)
+        total, pairs = 0.0, other._entries.items()
+        for a, x in self._entries.items():
+            for b, y in pairs:
+                if not a & b:
+                    total += x * y
         return total  # type: ignore[return-value]
 
     def sum_by_size(self, factor: Callable[[int], float]) -> Real:
@@ -258,23 +276,23 @@ class SmallAssignment(TableAssignment):
         return self._of(self.width, entries)
 
     def rescaled(self) -> Assignment:
-        entries = self._entries.copy()
-        return self._of(self.width, entries, True) if self._rescale(entries) else super().rescaled()
+        return self._rescaled(self._entries.copy()) or super().rescaled()
 
     def normalized(self) -> Assignment:
         entries = self._entries.copy()
         entries.pop(0, None)
-        if self._rescale(entries):
-            return self._of(self.width, entries, True)
-        return super().normalized()
+        return self._rescaled(entries) or super().normalized()
 
-    def _rescale(self, entries: Entries) -> bool:
-        """Divide the entries by their total, in place, and tell whether the results fit."""
+    def _rescaled(self, entries: Entries) -> Assignment | None:
+        """The entries, divided in place by their total, if that makes them masses that fit."""
         if not (total := self._sum(entries.values())):
-            return False
+            return None
+        is_complex = self.is_complex
         for mask, value in entries.items():
-            entries[mask] = value / total
-        return self._fit(entries)
+            entries[mask] = value = value / total
+            if (abs(value) if is_complex else value) < _LEAST:
+                return None
+        return self._of(self.width, entries, True)
 
     def discounted(self, kept: float | FloatArray | WideArray) -> Assignment:
         if type(kept) is float:
@@ -283,9 +301,18 @@ class SmallAssignment(TableAssignment):
                 entries[mask] = value * kept
             if kept != 1.0:
                 entries[full] = entries.get(full, self._number()) + (1.0 - kept)
-            if self._fit(entries, self._entries):
+            if self._fit(entries, 1.0 - kept):
                 return self._of(self.width, entries)
         return Assignment.discounted(self, kept)
+
+    def __add__(self, other: Assignment) -> Assignment:
+        if type(other) is SmallAssignment is type(self) and other.width == self.width:
+            entries = self._entries.copy()
+            for mask, value in other._entries.items():
+                entries[mask] = entries.get(mask, 0.0) + value
+            if self._fit(entries):
+                return self._of(self.width, entries)
+        return super().__add__(other)
 
     def __mul__(self, factor: WideArray | ArrayLike) -> Assignment:
         number = factor if type(factor) is float else _as_number(factor)
@@ -330,7 +357,9 @@ class SmallAssignment(TableAssignment):
                     else:
                         merged[a] = merged.get(a, 0.0) + gain(x, y)
                         merged[b] = merged.get(b, 0.0) + gain(y, x)
-            if cls._fit(merged, first, second):
+            if cls._fit(
+                merged, cls.is_complex and _moduli(first.values()) * _moduli(second.values())
+            ):
                 return cls._of(left.width, merged)
         return super()._redistributed(left, right, gain)
 
@@ -356,7 +385,9 @@ class SmallAssignment(TableAssignment):
                         merged[both] += x * y
                     else:
                         merged[both] = x * y
-            if not cls._fit(merged, joint, entries):
+            if not cls._fit(
+                merged, cls.is_complex and _moduli(joint.values()) * _moduli(entries.values())
+            ):
                 return super()._conjunction(sources)
             joint = merged
         return cls._of(small.width, joint or {})
@@ -390,26 +421,23 @@ class SmallAssignment(TableAssignment):
     def _weighted_sum(
         cls, sources: Sequence[Assigned], weights: WideArray | Numbers | None
     ) -> Assignment:
-        if weights is None:
-            factors = [1.0] * len(sources)
-        elif type(weights) is np.ndarray and weights.ndim == 1 and weights.dtype.kind in "biuf":
-            factors = weights.tolist()
-        else:
+        is_real_list = (
+            type(weights) is np.ndarray and weights.ndim == 1 and weights.dtype.kind != "c"
+        )
+        if len(sources) > _MAX_SUMMED or not (weights is None or is_real_list):
             return super()._weighted_sum(sources, weights)
-        if len(sources) > 4 * MANY_SOURCES:
-            return super()._weighted_sum(sources, weights)
-        masks: list[int] = []
-        terms: list[Number] = []
-        for entries, factor in zip(_dictionaries(sources), map(cls._number, factors), strict=True):
+        factors = [1.0] * len(sources) if weights is None else np.asarray(weights).tolist()
+        summed: Entries = {}
+        moduli, zero = 0.0, cls._number()
+        for entries, factor in zip(_dictionaries(sources), factors, strict=True):
             if factor:
-                masks += entries
-                terms += (
-                    entries.values()
-                    if factor == 1.0 and cls._number is float
-                    else [value * factor for value in entries.values()]
-                )
-        summed = cls._merged(sources[0].assignment.width, masks, terms)
-        return super()._weighted_sum(sources, weights) if summed is None else summed
+                for mask, value in entries.items():
+                    summed[mask] = summed.get(mask, zero) + value * factor
+                if cls.is_complex:
+                    moduli += abs(factor) * _moduli(entries.values())
+        if cls._fit(summed, moduli):
+            return cls._of(sources[0].assignment.width, summed)
+        return super()._weighted_sum(sources, weights)
 
     @classmethod
     def _aligned(cls, sources: Sequence[Assigned]) -> Aligned:
@@ -433,9 +461,13 @@ class SmallAssignment(TableAssignment):
         return Table(width, sets, amounts), list(map(len, each))
 
 
+def _moduli(terms: Iterable[Number]) -> float:
+    return sum(map(abs, terms), 0.0)
+
+
 def _complex_sum(terms: Collection[Number]) -> Number:
     total = sum(terms, 0j)
-    return total if abs(total) > CANCELLED * sum(map(abs, terms)) else 0j
+    return total if abs(total) > CANCELLED * _moduli(terms) else 0j
 
 
 class SmallComplexAssignment(SmallAssignment):
@@ -449,24 +481,18 @@ class SmallComplexAssignment(SmallAssignment):
     is_complex = True
 
     @staticmethod
-    def _fit(entries: Entries, *factors: Entries) -> bool:
-        least = CANCELLED if factors else _LEAST
-        for factor in factors:
-            least *= sum(map(abs, factor.values()))
-        least = max(least, _LEAST)
+    def _fit(entries: Entries, moduli: float = 0.0) -> bool:
+        least = max(CANCELLED * moduli, _LEAST)
         for value in entries.values():
             if not least < abs(value) < _MOST:
                 return False
         return True
 
-    def within(self, mask: int) -> Real:
-        return Assignment.within(self, mask)
-
-    def meeting(self, mask: int) -> Real:
-        return Assignment.meeting(self, mask)
-
-    def containing(self, mask: int) -> Real:
-        return Assignment.containing(self, mask)
+    # Sums go through `total`, which knows when complex terms cancel.
+    within = Assignment.within
+    meeting = Assignment.meeting
+    containing = Assignment.containing
+    conflict_with = Assignment.conflict_with
 
 
 def _dictionaries(sources: Sequence[Assigned]) -> list[Entries]:
@@ -483,7 +509,7 @@ def _listed(array: Numbers, shape: Shape) -> list[Number]:
 
 def _as_number(factor: WideArray | ArrayLike) -> Number | None:
     """The factor as a Python number, unless it is a batch or too small for a double."""
-    wide = WideArray.of(factor)
-    return (
-        wide.array.item() if type(wide) is WideArray and wide.is_plain and not wide.shape else None
-    )
+    wide = factor if type(factor) is WideArray else WideArray.of(factor)
+    if type(wide) is WideArray and wide.is_plain and not (array := wide.array).ndim:
+        return array.item()
+    return None

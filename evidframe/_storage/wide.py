@@ -66,6 +66,8 @@ class WideArray:
         """Wrap any numbers."""
         if isinstance(numbers, WideArray):
             return numbers
+        if type(numbers) is float or (type(numbers) is np.ndarray and numbers.dtype == float):
+            return WideArray(np.asarray(numbers))
         for subclass in _SUBCLASSES:
             if (wrapped := subclass._wrapping(numbers)) is not None:
                 return wrapped
@@ -184,7 +186,9 @@ class WideArray:
 
     def reshape(self, shape: Shape) -> WideArray:
         """The same numbers in another shape."""
-        return self.rearranged(lambda array: array.reshape(shape))
+        if self._exponent is None:
+            return WideArray(self._mantissa.reshape(shape))
+        return WideArray._trusted(self._mantissa.reshape(shape), self._exponent.reshape(shape))
 
     def broadcast_to(self, shape: Shape) -> WideArray:
         """The numbers repeated to fill a shape, without copying them."""
@@ -297,8 +301,7 @@ class WideArray:
     def _scaled(self, other: WideArray, operation: np.ufunc, on_exponents: np.ufunc) -> WideArray:
         if self._exponent is None and other._exponent is None:
             try:
-                with np.errstate(under="raise", over="raise"):
-                    return WideArray(operation(self._mantissa, other._mantissa))
+                return WideArray(_in_range(operation, self._mantissa, other._mantissa))
             except FloatingPointError:
                 pass
         (left, left_exponent), (right, right_exponent) = self.split(), other.split()
@@ -307,6 +310,12 @@ class WideArray:
     def __repr__(self) -> str:
         exponent = "" if self._exponent is None else f", {self._exponent!r}"
         return f"WideArray({self._mantissa!r}{exponent})"
+
+
+@np.errstate(under="raise", over="raise")  # twice as quick as a `with` block
+def _in_range(operation: np.ufunc, left: Numbers, right: Numbers) -> Numbers:
+    result: Numbers = operation(left, right)
+    return result
 
 
 def _frexp(numbers: Numbers) -> tuple[Numbers, IntArray]:

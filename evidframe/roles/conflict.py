@@ -13,6 +13,9 @@ from evidframe.roles.sources import uniform
 from evidframe.values.mass_function import MassFunction
 from evidframe.values.masses import KINDS, OpenMass, RealMass
 
+_LISTS = list, tuple
+_NEARLY_TOTAL = 0.999
+
 
 @overload
 def conflict(
@@ -33,6 +36,12 @@ def conflict(sources: Sequence[MassFunction], *, present: ArrayLike | None = Non
         >>> conflict([RealMass(frame, {"a": 0.5, ("a", "b"): 0.5}), RealMass(frame, {"b": 1})])
         0.5
     """
+    if present is None and type(sources) in _LISTS and len(sources) == 2:
+        a, b = sources
+        if type(a) is RealMass is type(b) and a.frame is b.frame and not (a.shape or b.shape):
+            lost = a.assignment.conflict_with(b.assignment)
+            if lost < _NEARLY_TOTAL:
+                return lost
     joint = _joint(sources, present)
     lost = joint.on(0)
     if joint.is_complex:
@@ -46,7 +55,7 @@ def weight_of_conflict(
 ) -> Real:
     """`-ln|1 - K|` in nats. It stays exact where K rounds to 1, and is infinite only at K = 1."""
     joint = _joint(sources, present)
-    lost, kept = joint.total(joint.sets == 0), joint.total(joint.sets != 0)
+    lost, kept = joint.amount_on(0), joint.without_empty().total()
     if joint.is_complex:
         return unwrap(0 - kept.log())
     return unwrap(np.logaddexp(0, lost.log() - kept.log()))

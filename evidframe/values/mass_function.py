@@ -175,8 +175,7 @@ class MassFunction(ABC):
 
     def log_mass(self, hypothesis: Hypothesis) -> Real:
         """The natural logarithm of the modulus of a mass, which may be too small for a float."""
-        on_set = self.assignment.sets == self.frame.encode(hypothesis)
-        return unwrap(self.assignment.total(on_set).log())
+        return unwrap(self.assignment.amount_on(self.frame.encode(hypothesis)).log())
 
     def bel(self, hypothesis: Hypothesis) -> Real:
         """Belief: the mass of the non-empty subsets. That of ∅ is its own mass."""

@@ -41,7 +41,7 @@ def encoded(frame: Frame, masses: Masses) -> Assignment:
         twice = next(mask for mask in masks if masks.count(mask) > 1)
         raise InvalidMassError(f"The set {frame.describe(twice)} is given more than once.")
     few = of_numbers(frame._width, entries)
-    if few is not None and (few.is_complex or min(entries.values(), default=0) >= 0):
+    if few is not None and (few.is_complex or not entries or min(entries.values()) >= 0):
         return few
     if all(isinstance(value, float) and value >= 0 for value in entries.values()):
         return Assignment.of(frame.width, entries)
@@ -54,6 +54,11 @@ def as_numbers(value: ArrayLike, what: str) -> Numbers:
     try:
         if np.ma.is_masked(value):
             raise InvalidMassError(f"The mass of {what} has masked cells; see `present=`.")
+        if getattr(value, "requires_grad", False):
+            raise InvalidMassError(
+                f"The mass of {what} is a tensor with gradients, which an ordinary mass function "
+                "would lose. Use evidframe.torch.TensorMass, or call .detach() on the tensor."
+            )
         array = np.asarray(value)
         if array.dtype.kind not in "biufcO" or value is None:
             raise TypeError

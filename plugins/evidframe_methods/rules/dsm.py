@@ -74,7 +74,7 @@ class DSmClassic(CombinationRule[RealMass, RealMass]):
     def formula(self, sources: Sequence[RealMass]) -> Assignment:
         free = self.output_frame(sources[0].frame)
         joint = conjunction([_on_free(source, free) for source in sources])
-        if (conflicted := joint.total(joint.sets == 0).nonzero).any():
+        if (conflicted := joint.amount_on(0).nonzero).any():
             raise UndefinedError(
                 f"Propositions with complements contradict each other{in_rows(conflicted)}, and "
                 "the classic DSm rule has no place for that mass. Use DSmHybrid() or PCR6()."
@@ -135,7 +135,7 @@ class DSmHybrid(CombinationRule[RealMass, RealMass]):
             return intersection_else_union([source.assignment for source in sources])
         free, width = [_on_free(source, model.free) for source in sources], model.width
         fused = intersection_else_union([m.map_sets(model.from_free, width=width) for m in free])
-        if not fused.total(fused.sets == 0).nonzero.any():
+        if not fused.amount_on(0).nonzero.any():
             return fused
 
         def or_theta(named: Sets) -> Sets:

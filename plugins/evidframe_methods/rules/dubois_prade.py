@@ -1,6 +1,5 @@
 """Dubois and Prade's rule."""
 
-import itertools
 from collections.abc import Sequence
 
 import attrs
@@ -8,17 +7,10 @@ import numpy as np
 
 from evidframe import CombinationRule, Property, RealMass
 from evidframe.primitives import Assignment, Sets, conjunction
-from evidframe_methods.rules.focal_lists import small_pair
 
 
 def intersection_else_union(sources: Sequence[Assignment]) -> Assignment:
     """Give each product to the intersection of its sets or, if that is empty, to their union."""
-    if pair := small_pair(sources):
-        fused: dict[int, float] = {}
-        for (a, x), (b, y) in itertools.product(pair[0].items(), pair[1].items()):
-            target = a & b or a | b
-            fused[target] = fused.get(target, 0.0) + x * y
-        return Assignment.of(sources[0].width, fused)
     if len(sources) == 2:
         return sources[0].pair(sources[1], lambda a, b: _either(a & b, a | b))
     # A set next to its complement: one conjunction then finds both intersection and union.

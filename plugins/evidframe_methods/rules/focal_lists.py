@@ -10,9 +10,6 @@ import numpy as np
 
 from evidframe.primitives import Assignment, IntArray, Sets, WideArray
 
-_FEW_PAIRS = 200
-_LEAST_FLOAT = 1e-100  # three such factors are still a normal double
-
 
 class FocalList(NamedTuple):
     """Masses of shape `(entries, rows)`, on sets that have one column if the rows share them."""
@@ -48,16 +45,6 @@ class FocalList(NamedTuple):
             return FocalList(self.sets[used], self.masses[used])
         cells = np.argsort(~is_focal, axis=0, kind="stable")[:longest], np.arange(self.rows)
         return FocalList(np.broadcast_to(self.sets, is_focal.shape)[cells], self.masses[cells])
-
-
-def small_pair(sources: Sequence[Assignment]) -> tuple[dict[int, float], dict[int, float]] | None:
-    """Two single sources as dictionaries, if a loop over them is exact and faster than arrays."""
-    if len(sources) != 2 or sources[0].shape:
-        return None
-    left, right = sources[0].entries(), sources[1].entries()
-    if len(left) * len(right) > _FEW_PAIRS or min(*left.values(), *right.values()) < _LEAST_FLOAT:
-        return None
-    return left, right
 
 
 def focal_lists(sources: Sequence[Assignment]) -> list[FocalList]:

@@ -1,8 +1,6 @@
 """The average of the sources."""
 
-import operator
 from collections.abc import Sequence
-from functools import reduce
 
 import attrs
 import numpy as np
@@ -10,8 +8,6 @@ import numpy as np
 from evidframe import CombinationRule, Kind, Property
 from evidframe.primitives import Assignment, BoolArray, weighted_sum
 from evidframe_methods.citations import MURPHY
-
-_FEW_SOURCES = 8  # adding them one by one beats arrays
 
 
 @attrs.frozen
@@ -37,9 +33,7 @@ class Mean(CombinationRule[Kind, Kind]):
     properties = Property.COMMUTATIVE | Property.IDEMPOTENT
 
     def formula(self, sources: Sequence[Kind]) -> Assignment:
-        if len(sources) <= _FEW_SOURCES and not sources[0].shape:
-            return reduce(operator.add, (m.assignment for m in sources)) * (1 / len(sources))
-        return weighted_sum(sources, np.full(len(sources), 1 / len(sources)))
+        return weighted_sum(sources, np.array([1 / len(sources)] * len(sources)))
 
     def formula_where_present(self, sources: Sequence[Kind], present: BoolArray) -> Assignment:
         counts = present.sum(axis=0)

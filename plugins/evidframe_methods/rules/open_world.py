@@ -33,7 +33,7 @@ def _outside(width: int) -> Assignment:
 
 def _agreement(sources: Sequence[Assignment]) -> Assignment:
     """The products whose sets meet, and on the empty set the product of the masses there."""
-    outside = WideArray.product(source.total(source.sets == 0) for source in sources)
+    outside = WideArray.product(source.amount_on(0) for source in sources)
     return conjunction(sources).without_empty() + _outside(sources[0].width) * outside
 
 
@@ -65,8 +65,8 @@ class GCR(CombinationRule[OpenMass, OpenMass]):
         outside, inside = WideArray.of(1.0), WideArray.of(0.0)
         for source in sources:  # 1 - e as a sum, which stays exact where e rounds to 1
             masses = source.assignment
-            inside = inside + outside * masses.total(masses.sets != 0)
-            outside = outside * masses.total(masses.sets == 0)
+            inside = inside + outside * masses.without_empty().total()
+            outside = outside * masses.amount_on(0)
         within = rescaled_or_outside(conjunction(sources).without_empty())
         return within * inside + _outside(within.width) * outside
 

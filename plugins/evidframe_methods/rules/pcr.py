@@ -10,7 +10,7 @@ from evidframe import CombinationRule, Property, RealMass
 from evidframe.errors import TooLargeError
 from evidframe.primitives import Assignment, WideArray, blocks, conjunction
 from evidframe_methods.citations import DSMT
-from evidframe_methods.rules.focal_lists import FocalList, focal_lists, small_pair
+from evidframe_methods.rules.focal_lists import FocalList, focal_lists
 from evidframe_methods.rules.pcr_integral import integrated_gains, is_worth_integrating
 
 MAX_PCR5_WORK = 2 * 10**8
@@ -44,8 +44,8 @@ class PCR6(CombinationRule[RealMass, RealMass]):
 
     def formula(self, sources: Sequence[RealMass]) -> Assignment:
         masses = [source.assignment for source in sources]
-        if pair := small_pair(masses):
-            return Assignment.of(masses[0].width, _pcr_of_pair(*pair))
+        if len(masses) == 2:
+            return masses[0].redistribute(masses[1], lambda x, y: x * y * (x / (x + y)))
         lists, width = focal_lists(masses), masses[0].width
         if is_worth_integrating(lists, width):
             gains = integrated_gains(lists, width)
@@ -93,19 +93,6 @@ class PCR5(CombinationRule[RealMass, RealMass]):
                 "Sequential(PCR5()), which is named 'sequential:rule=pcr5'."
             )
         return _restored(conjunction(sources), lists, _by_rows(_pcr5_gains, lists))
-
-
-def _pcr_of_pair(left: dict[int, float], right: dict[int, float]) -> dict[int, float]:
-    fused: dict[int, float] = {}
-    for a, x in left.items():
-        for b, y in right.items():
-            if both := a & b:
-                fused[both] = fused.get(both, 0.0) + x * y
-            else:
-                rate = x * y / (x + y)
-                fused[a] = fused.get(a, 0.0) + rate * x
-                fused[b] = fused.get(b, 0.0) + rate * y
-    return fused
 
 
 def _restored(joint: Assignment, lists: Sequence[FocalList], gains: WideArray) -> Assignment:

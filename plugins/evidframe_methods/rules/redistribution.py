@@ -17,9 +17,7 @@ _ROUND_OFF = 1e-13
 
 def _with_conflict_on(shares: Assignment, joint: Assignment) -> Assignment:
     """The conjunction, with what it has on the empty set shared out."""
-    if not joint.shape and (lost := joint.on(0)) > 1e-300:  # a float holds it, and is faster
-        return joint.without_empty() + shares * lost
-    return joint.without_empty() + shares * joint.total(joint.sets == 0)
+    return joint.without_empty() + shares * joint.amount_on(0)
 
 
 @attrs.frozen
@@ -136,7 +134,7 @@ class Inagaki(CombinationRule[RealMass, RealMass]):
 
     def _remainder(self, joint: Assignment, partial: WideArray) -> WideArray:
         remainder = 1 - (partial * self.k).array
-        if (refused := (remainder < -_ROUND_OFF) & joint.total(joint.sets == 0).nonzero).any():
+        if (refused := (remainder < -_ROUND_OFF) & joint.amount_on(0).nonzero).any():
             largest = 1 / np.asarray(partial.array)[refused].max()
             raise UndefinedError(
                 f"Inagaki's k is {self.k:g}, but these sources allow at most {largest:.6g}. "
