@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import datetime
 import numbers
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import attrs
@@ -12,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from evidframe.arrays import BoolArray, FloatArray, IntArray, read_only
 from evidframe.errors import DataError, KindError
+from evidframe.roles.folds import stratified_splits
 from evidframe.values.frames import Frame, Label
 
 Cells: TypeAlias = NDArray[Any]  # Any: numbers, text or a mixture
@@ -28,6 +30,8 @@ class TrainingData:
         categorical: Which features hold category codes 0, 1, 2, ... in place of quantities.
             A category that training did not show is later given as NaN.
         names: The name of each feature.
+        weights: How many rows each row counts for, always above 0. None means one each, and is
+            all that a generator gets unless it declares `uses_row_weights`.
     """
 
     features: FloatArray
@@ -35,6 +39,7 @@ class TrainingData:
     frame: Frame
     categorical: BoolArray
     names: tuple[str, ...]
+    weights: FloatArray | None = None
 
     def varied(self) -> BoolArray:
         """Which features take more than one value."""
@@ -44,12 +49,27 @@ class TrainingData:
         """The same rows with only some features."""
         names = tuple(self.names[at] for at in np.arange(len(self.names))[picked])
         features, categorical = self.features[:, picked], self.categorical[picked]
-        return TrainingData(features, self.classes, self.frame, categorical, names)
+        return attrs.evolve(self, features=features, categorical=categorical, names=names)
+
+    def rows(self, picked: BoolArray | IntArray) -> TrainingData:
+        """The same features for only some rows."""
+        features, classes = self.features[picked], self.classes[picked]
+        weights = None if self.weights is None else self.weights[picked]
+        return attrs.evolve(self, features=features, classes=classes, weights=weights)
+
+    def splits(self, count: int) -> Iterator[tuple[TrainingData, TrainingData]]:
+        """For each of up to `count` stratified folds, the rows to train on and those held out."""
+        for kept, held in stratified_splits(self.classes, count):
+            yield self.rows(kept), self.rows(held)
+
+    def class_rows(self) -> list[IntArray]:
+        """The positions of the rows of each class, in frame order."""
+        ends = np.bincount(self.classes, minlength=len(self.frame)).cumsum()
+        return np.split(np.argsort(self.classes, kind="stable"), ends[:-1])
 
     def by_class(self) -> list[FloatArray]:
         """The rows of each class, in frame order."""
-        ends = np.bincount(self.classes, minlength=len(self.frame)).cumsum()
-        return np.split(self.features[np.argsort(self.classes, kind="stable")], ends[:-1])
+        return [self.features[rows] for rows in self.class_rows()]
 
 
 @attrs.frozen(eq=False)
@@ -105,6 +125,8 @@ class FeatureCoding:
     def _column(self, at: int, column: Cells, first_row: int) -> ArrayLike:
         if at in self.codes:
             return [self.codes[at].get(cell, np.nan) for cell in column.tolist()]
+        if is_date(next((cell for cell in column if not is_missing(cell)), None)):
+            raise dates_refused(self.names[at])
         try:
             return column.astype(float)
         except (TypeError, ValueError):
@@ -178,6 +200,20 @@ def is_missing(cell: object) -> bool:
     """Whether a cell is NaN, None, pandas' NA or empty text."""
     # NaN is not equal to itself, and pandas' NA answers with NA.
     return cell is None or str(cell == cell) != "True" or (isinstance(cell, str) and not cell)
+
+
+def is_date(cell: object) -> bool:
+    """Whether a cell is a date, a time of day or a duration."""
+    kinds = datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64
+    return isinstance(cell, kinds) or hasattr(cell, "to_timestamp")  # the last is pandas' Period
+
+
+def dates_refused(feature: str) -> DataError:
+    """The error for a column of dates, which have no one right reading as a feature."""
+    return DataError(
+        f"Feature {feature!r} holds dates, times or durations. Turn it into the numbers that "
+        "matter, such as the month or the days since a start, or leave it out."
+    )
 
 
 def _distinct(column: Cells) -> list[object]:

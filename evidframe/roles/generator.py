@@ -15,6 +15,7 @@ from evidframe.errors import DataError
 from evidframe.roles.features import FeatureCoding, TrainingData, as_table, frame_of_classes
 from evidframe.roles.kinds import Mass, Out_co
 from evidframe.roles.method import Method
+from evidframe.roles.row_weights import checked_weights, repeated_rows
 from evidframe.values.frames import Frame
 from evidframe.values.masses import RealMass
 
@@ -62,6 +63,11 @@ class BPAGenerator(Method, Generic[Out_co]):
         """The kind of its masses."""
         return self.output_kind(RealMass)  # type: ignore[return-value]  # `Out_co`, at run time
 
+    @property
+    def uses_row_weights(self) -> bool:
+        """Whether `learn` reads `data.weights`. If not, a row of weight 3 is given three times."""
+        return False
+
     def focal_sets(self, classes: int) -> int:
         """About how many focal sets a source has, which sizes the chunks of rows.
 
@@ -80,6 +86,7 @@ class BPAGenerator(Method, Generic[Out_co]):
         *,
         names: Sequence[str] | None = None,
         categorical: Collection[int] = (),
+        sample_weight: ArrayLike | None = None,
     ) -> FittedGenerator[Out_co]:
         """Learn from a table.
 
@@ -88,15 +95,25 @@ class BPAGenerator(Method, Generic[Out_co]):
             labels: The class of each row.
             names: The name of each feature.
             categorical: The columns whose numbers are categories. Text always is.
+            sample_weight: How many rows each row counts for. A row of weight 0 is left out.
         """
         table = as_table(rows)
         frame, classes = frame_of_classes(labels)
         if len(classes) != len(table):
             raise DataError(f"There are {len(table)} rows of features but {len(classes)} labels.")
+        weights = None
+        if sample_weight is not None:
+            weights = checked_weights(sample_weight, len(table))
+            if self.uses_row_weights:
+                kept, weights = np.flatnonzero(weights), weights[weights > 0]
+            else:
+                kept, weights = repeated_rows(weights, table.shape[1], type(self).__name__), None
+            table, (frame, classes) = table[kept], frame_of_classes(np.asarray(labels)[kept])
         self.focal_sets(len(frame))
         coding = FeatureCoding.learn(table, names, categorical)
         is_categorical = np.array([at in coding.codes for at in range(table.shape[1])])
-        data = TrainingData(coding.encode(table), classes, frame, is_categorical, coding.names)
+        features = coding.encode(table)
+        data = TrainingData(features, classes, frame, is_categorical, coding.names, weights)
         return FittedGenerator(self, frame, coding, self.learn(data))
 
 

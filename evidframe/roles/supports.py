@@ -35,6 +35,11 @@ class SupportModel(Method):
 
     role = "support"
 
+    @property
+    def uses_row_weights(self) -> bool:
+        """Whether `learn` reads `data.weights`; see `BPAGenerator.uses_row_weights`."""
+        return False
+
     @abstractmethod
     def learn(self, data: TrainingData) -> LogSupports:
         """Fit each feature. The result must be picklable, and return a new array on each call."""
@@ -90,8 +95,8 @@ def logs_of_supports(supports: ArrayLike) -> Numbers:
 def normalized_supports(log_supports: FloatArray) -> FloatArray:
     """Supports that sum to 1 along the first axis; equal ones where no class has any.
 
-    None falls below `exp(-700)` of the largest. A class with no spread gives logarithms near
-    -1e19, and without the floor that one feature would overrule all the others.
+    None falls below `exp(-700)` of the largest. A value far from a narrow class gives logarithms
+    such as -1e19, and without the floor that one feature would overrule all the others.
     """
     top = np.maximum(log_supports.max(axis=0), -np.finfo(float).max)
     supports: FloatArray = log_supports - top

@@ -2,6 +2,7 @@
 
 # Any stands for what scikit-learn leaves untyped: tables of any library, labels and parameters.
 
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from typing import Any, Self
@@ -24,11 +25,15 @@ from evidframe.roles.features import Cells, as_table, frame_of_classes, unmasked
 from evidframe.roles.generator import Sources
 from evidframe.roles.method import Method
 from evidframe.sklearn.explanation import Explanation
-from evidframe.values.decision import Decision
+from evidframe.values.decision import Decision, best_of
 from evidframe.values.mass_function import MassFunction
 
 _LENIENT = {"dtype": None, "ensure_all_finite": False}
 _ROLES = ("generator", "rule", "weighting", "decision")
+
+
+class TieWarning(UserWarning):
+    """`predict` named the first of several classes that the evidence supports equally."""
 
 
 class FusingClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]  # untyped bases
@@ -71,9 +76,23 @@ class FusingClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mis
         return map(self.fuse, self.sources(X))
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The best class of each row; the first in `classes_` in a tie. See `decide`."""
-        places = self._gathered(X, lambda result: _on_classes(result.decision, result).forced_index)
-        return self.classes_.take(places)
+        """The best class of each row. A tie goes to the first in `classes_`, with a warning."""
+        places, ties = [], 0
+        for result in self.results(X):
+            decision = _on_classes(result.decision, result)
+            best = decision.index
+            if (is_open := best < 0).any():
+                best[is_open] = decision[is_open].forced_index
+                ties += int((best_of(decision.scores[is_open]).sum(axis=-1) > 1).sum())
+            places.append(best)
+        predictions = self.classes_.take(np.concatenate(places))
+        if ties:
+            message = (
+                f"The best classes are tied in {ties:,} of {len(predictions):,} rows, where "
+                "predict names the first of them. Call decide or predict_set to see the ties."
+            )
+            warnings.warn(message, TieWarning, stacklevel=2)
+        return predictions
 
     def predict_proba(self, X: Any) -> FloatArray:
         """The probability of each class: the decision rule's own if it has them, else BetP."""
@@ -198,7 +217,7 @@ def _cells(X: Any) -> Any:
     if isinstance(X, np.ma.MaskedArray):
         return unmasked(X)
     if nw.dependencies.is_pandas_dataframe(X):
-        return X.astype({name: object for name, dtype in X.dtypes.items() if dtype.kind == "O"})
+        return X.astype({name: object for name, dtype in X.dtypes.items() if dtype.kind in "OMm"})
     return X
 
 

@@ -2,16 +2,18 @@
 
 # Any stands for what scikit-learn leaves untyped: tables of any library, labels and tags.
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, Self
 
 import narwhals.stable.v2 as nw
+import numpy as np
 
 from evidframe._storage import blocks
 from evidframe.errors import SettingError
 from evidframe.lookup.registry import default_rule, registry
 from evidframe.pipeline import FusionPipeline, UseWeights
 from evidframe.roles.decision import DecisionRule
+from evidframe.roles.features import dates_refused
 from evidframe.roles.generator import BPAGenerator, FittedGenerator, Sources
 from evidframe.roles.rule import CombinationRule
 from evidframe.roles.weighting import Step, Weighting
@@ -24,8 +26,8 @@ _CHUNK_CELLS = 2**18
 class EvidentialClassifier(FusingClassifier):
     """Generates masses from the features, fuses them and decides.
 
-    It takes arrays and data frames, with text columns and missing values. A missing value is an
-    absent source. Each method is a registry name, with or without settings, or an object.
+    It takes arrays and data frames, with text columns and missing values. Each method is a
+    registry name, with or without settings, or an object.
 
     Args:
         generator: Turns a row into sources. `"ode"` is the method of the ODE-BPA paper.
@@ -79,12 +81,16 @@ class EvidentialClassifier(FusingClassifier):
         pipeline.narrowest([kind])
         return pipeline
 
-    def fit(self, X: Any, y: Any, *, feature_names: Sequence[str] = ()) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, *, feature_names: Sequence[str] = ()
+    ) -> Self:
         """Learn from a row of features and a class for each example.
 
         Args:
             X: The rows.
             y: Their classes.
+            sample_weight: How many rows each row counts for. A generator that does not use weights
+                repeats the rows, and so takes whole numbers only.
             feature_names: What sources and errors call the columns of a plain array.
         """
         generator = registry.create("generator", self.generator)
@@ -94,7 +100,12 @@ class EvidentialClassifier(FusingClassifier):
         if names and len(names) != table.shape[1]:
             raise SettingError(f"There are {table.shape[1]} features but {len(names)} names.")
         categorical = _category_columns(X) | self._listed_columns(names, table.shape[1])
-        self.generator_ = generator.fit(table, labels, names=names, categorical=categorical)
+        _refuse_dates(X, categorical)
+        self.generator_ = generator.fit(
+            table, labels, names=names, categorical=categorical, sample_weight=sample_weight
+        )
+        if len(self.generator_.frame) < len(self.classes_):  # a class has no weight
+            self.classes_ = np.unique(labels[np.asarray(sample_weight) > 0])
         return self
 
     def sources(self, X: Any) -> Iterator[Sources[MassFunction]]:
@@ -115,7 +126,17 @@ class EvidentialClassifier(FusingClassifier):
 
 def _category_columns(X: Any) -> set[int]:
     """The columns that a data frame declares to be categories."""
-    if not nw.dependencies.is_into_dataframe(X):
-        return set()
-    dtypes = nw.from_native(X, eager_only=True).schema.dtypes()
+    dtypes = _schema(X).values()
     return {at for at, dtype in enumerate(dtypes) if isinstance(dtype, nw.Categorical | nw.Enum)}
+
+
+def _refuse_dates(X: Any, categorical: Collection[int]) -> None:
+    """Go by the declared types, since polars hands dates over as plain numbers."""
+    for at, (name, dtype) in enumerate(_schema(X).items()):
+        if dtype.is_temporal() and at not in categorical:
+            raise dates_refused(name)
+
+
+def _schema(X: Any) -> Mapping[str, nw.dtypes.DType]:
+    is_frame = nw.dependencies.is_into_dataframe(X)
+    return nw.from_native(X, eager_only=True).schema if is_frame else {}

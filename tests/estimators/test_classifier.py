@@ -14,6 +14,7 @@ from evidframe import Outcome, RealMass
 from evidframe.errors import DataError, KindError, SettingError, TooLargeError
 from evidframe.methods import MaxPignistic, Ode
 from evidframe.sklearn import EvidentialClassifier, rejection_curve, u65, u80
+from evidframe.sklearn.base import TieWarning
 
 X, y = load_iris(return_X_y=True)
 
@@ -50,7 +51,62 @@ def test_a_row_without_values_is_a_tie_and_predict_takes_the_first():
     model, nothing = EvidentialClassifier("ode").fit(X, y), [[np.nan] * 4]
     assert model.decide(nothing)[0].outcome is Outcome.TIE
     assert model.predict_mass(nothing)[0] == RealMass.vacuous(model.generator_.frame)
-    assert model.predict(nothing).tolist() == [0]
+    with pytest.warns(TieWarning, match="tied in 40,000 of 60,000 rows") as caught:
+        assert model.predict(np.tile([*nothing * 2, X[-1]], (20_000, 1)))[:3].tolist() == [0, 0, 2]
+    assert len(caught) == 1
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("decision", ["interval_dominance", "pignistic:threshold=0.99"])
+def test_an_open_decision_with_one_best_class_is_no_tie(decision):
+    model = EvidentialClassifier("ode", decision=decision).fit([[0], [2], [4], [6]], list("aabb"))
+    assert model.decide([[3.1]])[0].label is None
+    assert model.predict([[3.1]]).tolist() == ["b"]
+
+
+DAYS = pd.date_range("2020-01-01", periods=4)
+SIZES = [1.0, 2.0, 4.0, 5.0]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        pd.DataFrame({"size": SIZES, "x1": DAYS}),
+        pd.DataFrame({"x1": DAYS}),
+        pd.DataFrame({"size": list("uvuv"), "x1": DAYS.tz_localize("UTC")}),
+        pd.DataFrame({"size": SIZES, "x1": DAYS - DAYS[0]}),
+        pd.DataFrame({"size": SIZES, "x1": DAYS.to_period("D")}),
+        pd.DataFrame({"size": SIZES, "x1": [None, *DAYS.date[1:]]}),
+        pl.DataFrame({"size": SIZES, "x1": list(DAYS.date)}),
+        [list(row) for row in zip(SIZES, DAYS.date, strict=True)],
+        np.c_[DAYS.to_numpy()],
+    ],
+)
+def test_dates_are_refused_by_name(table):
+    with pytest.raises(DataError, match=r"'x[01]' holds dates"):
+        EvidentialClassifier().fit(table, list("aabb"))
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_dates_may_be_listed_as_categories(library):
+    table = library.DataFrame({"size": [1.0] * 4, "day": DAYS[[0, 0, 1, 1]].to_numpy()})
+    model = EvidentialClassifier("ode", categorical=["day"]).fit(table, list("aabb"))
+    assert model.predict_proba(table)[:, 0].round().tolist() == [1, 1, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("weights", "cause"),
+    [
+        ([1, 2], "each of the 150 rows"),
+        ([1, -1] * 75, "-1.0 in row 1"),
+        ([np.nan] * 150, "nan in row 0"),
+        ([0] * 150, "is zero"),
+        (["heavy"] * 150, "must hold numbers"),
+    ],
+)
+def test_bad_weights_are_refused(weights, cause):
+    with pytest.raises(DataError, match=cause):
+        EvidentialClassifier().fit(X, y, sample_weight=weights)
 
 
 @pytest.mark.parametrize("labels", [["x", "NA", "猫"], [2.0, 1.0, -7.0], [30, 10, 20]])

@@ -3,12 +3,17 @@ import pandas as pd
 import polars as pl
 import pytest
 from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_iris
+from sklearn.ensemble import VotingClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.model_selection import GridSearchCV, GroupKFold, ShuffleSplit
 from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -63,6 +68,70 @@ def test_a_source_is_absent_where_it_cannot_answer():
     (evidence,) = model.sources(gappy[:2])
     assert evidence.present.tolist() == [[False, True], [True, True], [False, True]]
     assert model.explain(gappy).effects[[0, 2]] == pytest.approx(0)
+
+
+GAPPY = np.where((np.arange(150) % 2 == 0)[:, None] & (np.arange(4) == 0), np.nan, X)
+IMPUTING = make_pipeline(SimpleImputer(), GaussianNB())
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("training", [GAPPY, X])
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        GridSearchCV(IMPUTING, {"gaussiannb__var_smoothing": [1e-9, 1e-3]}, cv=2),
+        CalibratedClassifierCV(IMPUTING, cv=2),
+        VotingClassifier([("inner", IMPUTING)], voting="soft"),
+        make_pipeline(FunctionTransformer(np.nan_to_num), GaussianNB()),
+    ],
+)
+def test_a_wrapped_classifier_that_takes_gaps_answers_as_it_does_alone(estimator, training):
+    model = ClassifierFusion([("only", estimator)], cv=2).fit(training, y)
+    assert (model.predict(GAPPY) == clone(estimator).fit(training, y).predict(GAPPY)).all()
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_wrapped_classifier_is_absent_only_where_it_refuses_the_gap():
+    first = make_column_transformer((SimpleImputer(), [0]), remainder="passthrough")
+    sources = [
+        ("partial", make_pipeline(first, GaussianNB())),
+        ("search", GridSearchCV(GaussianNB(), {"var_smoothing": [1e-9]}, cv=2)),
+    ]
+    rows = np.where([[0, 0, 0, 0], [1, 0, 0, 0], [0, 1, 0, 0], [1, 1, 0, 0]], np.nan, X[:4])
+    (evidence,) = ClassifierFusion(sources, cv=2).fit(GAPPY, y).sources(rows)
+    assert evidence.present.tolist() == [[True, True, False, False], [True, False, False, False]]
+
+
+def test_a_splitter_by_groups_unmasks_a_source_that_only_knows_the_group():
+    groups = np.arange(150) // 5
+    table = np.c_[np.random.default_rng(0).random(30)[groups]]
+    sources = [("id", DecisionTreeClassifier(random_state=0))]
+    assert ClassifierFusion(sources).fit(table, y).reliabilities_["id"] > 0.9
+    for cv, given in [(GroupKFold(), groups), (list(GroupKFold().split(X, y, groups)), None)]:
+        model = ClassifierFusion(sources, cv=cv).fit(table, y, groups=given)
+        assert model.reliabilities_["id"] < 0.3
+
+
+def test_a_splitter_need_not_hold_out_every_row():
+    model = ClassifierFusion(SOURCES, cv=ShuffleSplit(2, random_state=0)).fit(TABLE, y)
+    assert model.score(TABLE, y) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("cv", "groups"), [(1, None), ("five", None), (GroupKFold(), None), (5, y)]
+)
+def test_folds_that_cannot_be_made_are_refused(cv, groups):
+    with pytest.raises(SettingError, match="splitter"):
+        ClassifierFusion(SOURCES, cv=cv).fit(TABLE, y, groups=groups)
+
+
+def test_weights_reach_the_classifier_inside_a_pipeline_or_are_refused():
+    weights, search = 1 + y**2, GridSearchCV(IMPUTING, {"gaussiannb__priors": [None]}, cv=2)
+    model = ClassifierFusion([("search", search)], cv=2).fit(X, y, weights)
+    inner = model.estimators_["search"].best_estimator_[-1]
+    assert inner.class_prior_ == pytest.approx([1 / 8, 2 / 8, 5 / 8])
+    with pytest.raises(SettingError, match=r"'near'.*KNeighborsClassifier takes none"):
+        ClassifierFusion([("near", KNeighborsClassifier())]).fit(X, y, weights)
 
 
 def test_parameters_are_addressed_by_name():

@@ -10,8 +10,9 @@ import statistics
 import numpy as np
 import pytest
 from scipy import integrate, optimize, special, stats
+from sklearn.datasets import load_digits, load_iris
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import RepeatedStratifiedKFold
+from sklearn.model_selection import RepeatedStratifiedKFold, StratifiedKFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.utils.estimator_checks import check_estimator
 
@@ -25,6 +26,7 @@ from evidframe.methods import (
     FuzzyMapping,
     Kang,
     NestedMapping,
+    Ode,
     RbfNetwork,
     Triangular,
     TriangularOpen,
@@ -33,7 +35,7 @@ from evidframe.methods import (
 from evidframe.sklearn import EvidentialClassifier
 from tests.exact import assert_masses, dempster, subsets, worked_examples
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:The best classes are tied")
 
 NAMES = [
     "ode",
@@ -341,14 +343,77 @@ def test_memberships_that_sum_to_one_leave_no_phantom():
 
 
 def test_a_triangle_without_width_is_one_at_its_mean():
-    rows, labels = [[0.1]] * 30 + [[1], [2]], ["a"] * 30 + ["b"] * 2
     closed, opened = (
-        generator.fit(rows, labels).sources([[0.1], [0.11]]).masses[0]
+        generator.fit([[0.1], [1], [2]], list("abb")).sources([[0.1], [0.11]]).masses[0]
         for generator in (Triangular(), TriangularOpen())
     )
     assert_masses(closed[0], {"a": 1})
     assert_masses(closed[1], {"ab": 1})
     assert_masses(opened[1], {"": 1})
+
+
+def test_triangles_are_widened_where_a_class_is_piled_at_one_end():
+    # Half of the range is 3, so the triangles are (-3, 0, 3) and (-3, 3, 9).
+    fitted = Triangular().fit([[0], [0], [0], [3], [6]], list("aabbb"))
+    assert_masses(fitted.sources([[0]]).masses[0][0], {"a": 2 / 3, "ab": 1 / 3})
+
+
+FEATUREWISE = [name for name in NAMES if name not in ("knn", "rbf")]
+
+
+@pytest.mark.parametrize("name", [*FEATUREWISE, "rbf", "knn:standardize=true"])
+@pytest.mark.parametrize("counts", [False, True])
+def test_ten_rare_flags_or_counts_of_noise_cost_little(name, counts):
+    rows, labels = load_iris(return_X_y=True)
+    rng, folds = np.random.default_rng(0), StratifiedKFold(3, shuffle=True, random_state=0)
+    noise = (rng.random((150, 10)) < 0.03) * (rng.integers(1, 4, (150, 10)) if counts else 1)
+    clean, noisy = (
+        cross_val_score(classifier(name), table, labels, cv=folds).mean()
+        for table in (rows, np.hstack([rows, noise]))
+    )
+    # Nested masses turn the slightest lead into a third of the mass, whatever the noise is like.
+    assert noisy > clean - (0.06 if name.startswith(("xu", "complex")) else 0.03)
+
+
+@pytest.mark.parametrize("name", ["ode", "otsu", "gaussian_deng", "triangular", "xu", "xu_kernel"])
+def test_pixels_that_are_constant_within_a_class_do_not_decide_alone(name):
+    rows, labels = load_digits(return_X_y=True)
+    assert classifier(name).fit(rows[::2], labels[::2]).score(rows[1::8], labels[1::8]) > 0.55
+
+
+def test_a_sparse_feature_is_a_category_and_a_new_value_is_the_nearest():
+    column = np.c_[changed(np.zeros(24), [0, 3, 4], [5, 5, 9])]
+    listed = Ode().fit(column, LABELS, categorical=[0]).sources([[0], [5], [9], [np.nan]])
+    found = Ode().fit(column, LABELS).sources([[-1], [6], [100], [np.nan]])
+    np.testing.assert_allclose(dense(found), dense(listed))
+    as_printed = Ode(sparse_as_categories=False).fit(column, LABELS).sources([[5]])
+    assert not np.allclose(dense(as_printed)[0, 0], dense(listed)[0, 1], atol=0.01)
+
+
+@every_generator
+def test_a_whole_weight_is_so_many_copies_of_a_row(name):
+    rows = np.column_stack([ROWS, np.arange(24) % 2, np.arange(24) % 5 == 0])
+    weights = np.where(rows[:, 3], 1, np.arange(24) % 4)  # they make the last flag a rare one
+    kept, generator = np.repeat(np.arange(24), weights), registry.generator(name)
+    weighted = generator.fit(rows, LABELS, categorical=[2], sample_weight=weights)
+    repeated = generator.fit(rows[kept], LABELS[kept], categorical=[2])
+    np.testing.assert_allclose(*(dense(m.sources(rows)) for m in (weighted, repeated)), atol=1e-9)
+
+
+def test_small_weights_give_weighted_moments():
+    weights = np.random.default_rng(0).random(24) / 1000
+    peer = GaussianNB(priors=[1 / 3] * 3, var_smoothing=0).fit(ROWS, LABELS, weights)
+    sizes = np.maximum(peer.class_count_ / weights.mean(), 8)[:, None]
+    peer.var_ *= sizes / (sizes - 1)
+    found = classifier("wang").fit(ROWS, LABELS, weights).predict_proba(QUERIES)
+    np.testing.assert_allclose(found, peer.predict_proba(QUERIES), rtol=1e-9)
+
+
+def test_a_generator_that_repeats_rows_refuses_other_weights():
+    with pytest.raises(SettingError, match=r"Kang can only repeat rows.*whole"):
+        Kang().fit(ROWS, LABELS, sample_weight=np.linspace(1, 2, 24))
+    with pytest.raises(TooLargeError, match="24,000,000,000"):
+        Kang().fit(ROWS, LABELS, sample_weight=np.full(24, 1e9))
 
 
 def test_a_known_category_does_not_suggest_an_unknown_class():

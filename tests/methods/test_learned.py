@@ -3,7 +3,8 @@ import pickle
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
-from sklearn.datasets import load_iris, load_wine, make_blobs
+from sklearn.datasets import load_digits, load_iris, load_wine, make_blobs
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.gaussian_process.kernels import Matern
 from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
@@ -39,7 +40,8 @@ def ignorance(model, rows):
 
 def examples(rows=30):
     points, classes = make_blobs(rows, 3, centers=3, cluster_std=6, random_state=1)
-    return Examples.shuffled((points / 8).astype(np.float32), classes, np.random.default_rng(0))
+    rng = np.random.default_rng(0)
+    return Examples.shuffled((points / 8).astype(np.float32), classes, rng, rng.uniform(1, 4, rows))
 
 
 @pytest.fixture(scope="module")
@@ -210,11 +212,13 @@ def test_the_kernels_held_out_scores_are_those_of_refitting_without_each_row(mon
     monkeypatch.setattr(kernel, "_RIDGES", [0.2])
     data = examples()
     model, scores = kernel.Kernel.learn(data, len(data), np.ones(3))
-    bumps, centred = Matern(3**0.5, nu=1.5)(data.points * model.stretch), data.targets - 1 / 3
+    base = np.average(data.targets, axis=1, weights=data.weights)[:, None]
+    bumps, centred = Matern(3**0.5, nu=1.5)(data.points * model.stretch), data.targets - base
     for row in range(len(data)):
         rest = np.arange(len(data)) != row
-        weights = np.linalg.solve(bumps[rest][:, rest] + 0.2 * np.eye(29), bumps[rest, row])
-        expected = (1 / 3 + centred[:, rest] @ weights) * (2 + 1.5 * np.log(3))
+        ridge = np.diag(0.2 / data.weights[rest])
+        weights = np.linalg.solve(bumps[rest][:, rest] + ridge, bumps[rest, row])
+        expected = (base[:, 0] + centred[:, rest] @ weights) * (2 + 1.5 * np.log(3))
         np.testing.assert_allclose(scores[:, row], expected, atol=1e-5)
 
 
@@ -229,11 +233,40 @@ def test_gradients_match_finite_differences(module, monkeypatch, rng):
         return point
 
     monkeypatch.setattr(module, "minimized", probe)
-    Learned().fit(examples().points, examples().classes)
+    Learned().fit(examples().points, examples().classes, sample_weight=examples().weights)
     [(gradient, differences)] = found
     np.testing.assert_allclose(gradient, differences, atol=2e-3)
 
 
 def test_scikit_learns_checks(monkeypatch):
     monkeypatch.setattr(trees, "_TREES", 10)  # the checks fit about a hundred models
-    check_estimator(EvidentialClassifier(generator="learned"), on_skip=None)
+    differs = {
+        "check_sample_weight_equivalence_on_dense_data": "A copy of a row would leak its class "
+        "into the held-out scores. A weight does not."
+    }
+    check_estimator(EvidentialClassifier(), expected_failed_checks=differs, on_skip=None)
+
+
+def test_weights_shift_the_probabilities_as_bayes_rule_does(rng):
+    labels = np.arange(600) % 2
+    rows = rng.normal(size=(600, 1)) + labels[:, None]
+    model = EvidentialClassifier().fit(rows, labels, np.where(labels, 4.0, 1.0))
+    odds = 4 * np.exp(np.array([-0.5, 0, 0.5, 1]) - 0.5)
+    found = model.predict_proba([[-0.5], [0], [0.5], [1]])[:, 1]
+    np.testing.assert_allclose(found, odds / (1 + odds), atol=0.1)
+
+
+def test_equal_weights_change_nothing_and_a_weight_of_zero_drops_the_row(iris):
+    rows, labels = np.vstack([IRIS, IRIS[:5]]), np.append(SPECIES, [7] * 5)
+    model = EvidentialClassifier().fit(rows, labels, [3] * 150 + [0] * 5)
+    assert model.classes_.tolist() == [0, 1, 2]
+    np.testing.assert_allclose(model.predict_proba(IRIS), iris.predict_proba(IRIS), atol=1e-12)
+
+
+def test_the_default_classifier_is_ahead_of_a_forest_on_digits():
+    rows, labels = load_digits(return_X_y=True)
+    ours, forest = (
+        model.fit(rows[::3], labels[::3]).score(rows[1::3], labels[1::3])
+        for model in (EvidentialClassifier(), RandomForestClassifier(random_state=0))
+    )
+    assert ours > forest

@@ -134,7 +134,7 @@ def test_small_supports_are_grouped_at_their_own_scale():
 def test_deviations_are_floored_or_borrowed_from_the_feature():
     column, labels = [5, 5, 1, 3, 9, np.nan], ["flat", "flat", "pair", "pair", "single", "unseen"]
     mean, deviation = statistics.mean(column[:5]), statistics.stdev(column[:5])
-    for support, floor in [(GaussianSupport(), 1e-9), (GaussianSupport(floor=0.1), 0.1)]:
+    for support, floor in [(GaussianSupport(), 0.2), (GaussianSupport(floor=0.3), 0.3)]:
         normals = [(5, floor * deviation), (2, math.sqrt(2)), (9, deviation), (mean, deviation)]
         model = Ode(support=support).fit(np.c_[column], labels).model
         expected = [-((5 - mu) ** 2) / (2 * sd**2) - math.log(sd) for mu, sd in normals]

@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from evidframe import BPAGenerator, ComplexMass, TrainingData
-from evidframe.primitives import IntArray, SupportSources, between, blocks, conjunction
+from evidframe.primitives import SupportSources, between, blocks, conjunction
 from evidframe_methods.generators.featurewise import SupportGenerator
 from evidframe_methods.mappings import ComplexNestedMapping
 from evidframe_methods.mappings.ranking import EQUAL
@@ -68,21 +68,10 @@ class ComplexGaussian(BPAGenerator[ComplexMass]):
         return PhasedSources(model.frame, model.names, model.parts, model.mapping, phase)
 
     def _best_phase(self, data: TrainingData) -> float:
-        folds, hits = _folds(data.classes), np.zeros(len(_PHASES))
-        for fold in range(folds.max() + 1):
-            kept, held = (
-                attrs.evolve(data, features=data.features[rows], classes=data.classes[rows])
-                for rows in (folds != fold, folds == fold)
-            )
+        hits = np.zeros(len(_PHASES))
+        for kept, held in data.splits(_FOLDS):
             hits += [_hits(self._learn_with(phase, kept), held) for phase in _PHASES]
         return _PHASES[np.argmax(hits >= hits.max() * EQUAL)]
-
-
-def _folds(classes: IntArray) -> IntArray:
-    """Deal out the rows of each class in turn. The only row of a class is never held out."""
-    counts, order = np.bincount(classes), np.argsort(classes, kind="stable")
-    ranks = np.argsort(order) - (counts.cumsum() - counts)[classes]
-    return np.where(counts[classes] > 1, ranks % _FOLDS, -1)
 
 
 def _hits(model: PhasedSources, data: TrainingData) -> float:

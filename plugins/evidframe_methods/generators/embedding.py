@@ -7,6 +7,7 @@ import numpy as np
 
 from evidframe import TrainingData
 from evidframe.primitives import BoolArray, FloatArray, IntArray
+from evidframe_methods.supports.sparse import find_sparse
 
 _FARTHEST = 1e100  # units; sums of squares stay finite
 _MAX_CATEGORIES = 64
@@ -39,8 +40,12 @@ class Embedding:
 
     @classmethod
     def learn(cls, data: TrainingData, *, standardize: bool) -> Embedding:
-        """Without `standardize`, the axes keep their proportions and share one unit."""
+        """Without `standardize`, the axes keep their proportions and share one unit.
+
+        A sparse feature is scaled by its typical step, since its deviation would make it dominate.
+        """
         axes: list[tuple[int, float, float, float]] = []
+        by_deviation = ~find_sparse(data) if standardize else np.zeros_like(data.categorical)
         for at, column in enumerate(data.features.T):
             values = column[~np.isnan(column)]
             if not len(values) or values.min() == values.max():
@@ -50,7 +55,7 @@ class Embedding:
                 codes = codes[commonest(counts, _MAX_CATEGORIES)]
                 axes += [(at, code, 0, 1 / _CORNER) for code in codes]
             else:
-                axes.append((at, np.nan, *_centre_and_unit(values / 2, standardize)))
+                axes.append((at, np.nan, *_centre_and_unit(values / 2, by_deviation[at])))
         owners, categories, centres, units = np.array(axes).reshape(-1, 4).T
         if not standardize and (is_quantity := np.isnan(categories)).any():
             shared = np.ldexp(1.0, np.frexp(units[is_quantity].max())[1] - 1)  # exact to divide by

@@ -22,6 +22,7 @@ from evidframe_methods.supports import (
     KernelSupport,
     TriangularMembership,
 )
+from evidframe_methods.supports.sparse import AsCategories, find_sparse
 
 
 @attrs.frozen(kw_only=True)
@@ -32,21 +33,34 @@ class SupportGenerator(BPAGenerator[Out_co]):
         mapping: Turns the supports into masses.
         support: The model for quantities.
         categories: The model for categorical features.
+        sparse_as_categories: Also use `categories` for a sparse feature, such as a rare flag: one
+            with up to 10 values, of which one fills more than 80% of the rows. Under a bell curve
+            its rare values would overrule all the other features.
     """
 
     mapping: SupportMapping[Out_co]
     support: SupportModel = GaussianSupport()
     categories: SupportModel = CategoricalSupport()
+    sparse_as_categories: bool = True
 
     @property
     def gives(self) -> type[Out_co]:
         return self.mapping.gives
 
+    @property
+    def uses_row_weights(self) -> bool:
+        return self.support.uses_row_weights and self.categories.uses_row_weights
+
     def focal_sets(self, classes: int) -> int:
         return self.mapping.focal_sets(classes)
 
     def learn(self, data: TrainingData) -> SupportSources[Out_co]:
-        groups = [(~data.categorical, self.support), (data.categorical, self.categories)]
+        is_sparse = find_sparse(data) & self.sparse_as_categories
+        groups = [
+            (~data.categorical & ~is_sparse, self.support),
+            (data.categorical, self.categories),
+            (is_sparse, AsCategories(self.categories)),
+        ]
         parts = [
             (group, model.learn(data.columns(group))) for group, model in groups if group.any()
         ]

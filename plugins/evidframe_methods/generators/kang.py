@@ -18,8 +18,10 @@ from evidframe.primitives import (
 from evidframe_methods.generators.sources import as_sources
 from evidframe_methods.mappings.subsets import count_subsets, over_subsets
 from evidframe_methods.supports.membership import class_ranges
+from evidframe_methods.supports.sparse import find_sparse, median_shares
 
 _UNIT = 8  # distances are divided by it, so that none overflows
+_CHANCE = 0.01
 
 
 @attrs.frozen(kw_only=True)
@@ -32,7 +34,9 @@ class Kang(BPAGenerator[RealMass]):
     D^2 = \left(x - \frac{l + h}{2}\right)^2 + \frac{(h - l)^2}{12}$$
 
     $D^2$ is the mean squared distance to a point of the interval. A categorical feature has the
-    shared categories in its place, each at a distance of 0 or 1.
+    shared categories in its place, each at a distance of 0 or 1. In a sparse feature, such as a rare flag,
+    a class that shows the usual value takes the whole range. It keeps its own only if it shows no
+    other value, in so many rows that the chance of that is below 1%.
 
     Choose it as a baseline. Its masses depend on the unit of each feature, and it takes up to 14
     classes.
@@ -58,7 +62,7 @@ class Kang(BPAGenerator[RealMass]):
         return count_subsets(classes, self)
 
     def learn(self, data: TrainingData) -> SourceModel[RealMass]:
-        lows, highs = class_ranges(data)
+        lows, highs = _ranges(data)
         models: list[_Intervals | _Categories] = [
             _categories(data.features[:, at], data.classes, len(data.frame))
             if data.categorical[at]
@@ -66,6 +70,18 @@ class Kang(BPAGenerator[RealMass]):
             for at in range(len(data.names))
         ]
         return _KangSources(data.frame, data.names, ~np.isnan(lows[0]), models, self.alpha)
+
+
+def _ranges(data: TrainingData) -> tuple[FloatArray, FloatArray]:
+    """In a sparse feature the narrowest range wins nearly every row, and luck decides which."""
+    lows, highs = class_ranges(data)
+    sparse = np.flatnonzero(find_sparse(data))
+    for at, usual, share in zip(sparse, *median_shares(data.columns(sparse)), strict=True):
+        low, high = lows[:, at], highs[:, at]
+        is_surely_flat = (low == high) & (share ** np.bincount(data.classes) < _CHANCE)
+        widened = (low <= usual) & (usual <= high) & ~is_surely_flat
+        low[widened], high[widened] = low.min(), high.max()
+    return lows, highs
 
 
 @attrs.frozen(eq=False)

@@ -31,6 +31,7 @@ class EvidentialKnn(BPAGenerator[RealMass]):
 
     where $\bar d_c$ is the mean distance between the rows of class $c$, or between all rows if
     the class has no two that differ. The neighbours are fused by Dempster's rule into one source.
+    Denoeux divides by the mean distance itself. It is squared here, so that the units cancel.
 
     Choose it for features that act together, and for ignorance far from the training rows.
     Distances are Euclidean. Two categories are 1 apart, and a missing value is as far as a
@@ -48,7 +49,7 @@ class EvidentialKnn(BPAGenerator[RealMass]):
     """
 
     name = "knn"
-    citation = "Denoeux (1995), the evidential k-nearest-neighbour rule"
+    citation = "After Denoeux (1995), the evidential k-nearest-neighbour rule"
 
     k: int = attrs.field(default=5, validator=between(1, 1000))
     alpha: float = attrs.field(default=0.95, validator=between(1e-6, 1 - 1e-6))

@@ -32,13 +32,17 @@ class CategoricalSupport(SupportModel):
 
     smoothing: float = attrs.field(default=1.0, validator=between(1e-100, 1e100))
 
+    @property
+    def uses_row_weights(self) -> bool:
+        return True
+
     def learn(self, data: TrainingData) -> LogSupports:
-        tables = []
+        tables, weights = [], np.ones(len(data.classes)) if data.weights is None else data.weights
         for column in data.features.T:
             seen = ~np.isnan(column)
             values, places = np.unique(column[seen], return_inverse=True)
             counts = np.full((len(data.frame), len(values)), float(self.smoothing))
-            np.add.at(counts, (data.classes[seen], places), 1)
+            np.add.at(counts, (data.classes[seen], places), weights[seen])
             logs = np.log(counts / self._wholes(counts)[:, None])
             unknown = np.full((len(logs), 1), np.nan)
             kept = len(values) if len(values) > 1 else 0

@@ -4,9 +4,11 @@ import attrs
 import numpy as np
 
 from evidframe import SupportModel, TrainingData
-from evidframe.primitives import FloatArray, LogSupports
+from evidframe.primitives import BoolArray, FloatArray, LogSupports
 from evidframe_methods.citations import DENG_OPEN_WORLD, FU
 from evidframe_methods.supports.gaussian import Gaussians, GaussianSupport
+
+_UNIT = 4  # values are divided by it, so that no difference overflows
 
 
 @attrs.frozen
@@ -48,6 +50,10 @@ class TriangularMembership(SupportModel):
 
     Choose it when a value outside the range of a class should rule that class out.
 
+    A flag, or a feature that is constant within a class, has half or more of a class's rows at
+    one end of its range, where they would get no support. All the triangles of such a feature are
+    widened on each side by half of the feature's range.
+
     Examples:
         >>> from evidframe.methods import Wang
         >>> fitted = Wang(support=TriangularMembership()).fit([[0], [4], [2], [6]], list("aabb"))
@@ -61,19 +67,28 @@ class TriangularMembership(SupportModel):
     def learn(self, data: TrainingData) -> LogSupports:
         lows, highs = class_ranges(data)
         means = np.clip(Gaussians.fit(data, 1).means, lows, highs)  # a mean can round outside
-        return _Triangles(*np.array([lows, means, highs])[..., None] / 2)
+        is_piled = np.any([*map(_is_piled_at_an_end, data.by_class())], axis=0)
+        lows, means, highs = np.array([lows, means, highs]) / _UNIT
+        margins = is_piled * (highs.max(axis=0) - lows.min(axis=0)) / 2
+        return _Triangles(*np.array([lows - margins, means, highs + margins])[..., None])
+
+
+def _is_piled_at_an_end(rows: FloatArray) -> BoolArray:
+    """In which features the minimum or the maximum repeats, and fills half of the rows."""
+    counts = np.maximum(*((rows == end.reduce(rows)).sum(axis=0) for end in (np.fmin, np.fmax)))
+    return np.asarray((counts > 1) & (2 * counts >= (~np.isnan(rows)).sum(axis=0)))
 
 
 @attrs.frozen(eq=False)
 class _Triangles:
-    """The corners, of shape `(classes, features, 1)`; halved, so that no difference overflows."""
+    """The corners, of shape `(classes, features, 1)`, in the common unit."""
 
     lows: FloatArray
     means: FloatArray
     highs: FloatArray
 
     def __call__(self, features: FloatArray) -> FloatArray:
-        values = np.ascontiguousarray(features.T) / 2
+        values = np.ascontiguousarray(features.T) / _UNIT
         with np.errstate(all="ignore"):  # a side without width gives infinity, or NaN at its foot
             rising = (values - self.lows) / (self.means - self.lows)
             heights = np.fmin(rising, (self.highs - values) / (self.highs - self.means))

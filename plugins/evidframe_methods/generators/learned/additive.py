@@ -55,10 +55,10 @@ class Additive:
         terms = ramps.terms(examples.points)
         centre = terms.mean(axis=1, keepdims=True)
         terms = np.vstack([terms - centre, np.ones(len(examples))]).astype(np.float32)
-        log_prior = np.log(np.bincount(examples.classes) / len(examples), dtype=np.float32)
+        log_prior = np.log(examples.class_shares).astype(np.float32)
 
         folds = np.argsort(np.argsort(examples.classes, kind="stable")) % _FOLDS
-        trains = np.arange(_FOLDS)[:, None] != folds
+        trains = (np.arange(_FOLDS)[:, None] != folds) * examples.weights.astype(np.float32)
         targets = examples.targets[:, None] * trains
 
         def scores(flat: FloatArray) -> Numbers:

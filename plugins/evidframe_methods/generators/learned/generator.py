@@ -91,6 +91,10 @@ class Learned(BPAGenerator[RealMass]):
     name = "learned"
     citation = "evidframe's own method, described in its guide to the learned classifier"
 
+    @property
+    def uses_row_weights(self) -> bool:
+        return True
+
     def learn(self, data: TrainingData) -> LearnedModel:
         if (classes := len(data.frame)) > _MAX_CLASSES:
             raise TooLargeError(
@@ -98,7 +102,7 @@ class Learned(BPAGenerator[RealMass]):
                 f"{classes:,}. Check that they are classes, not ids or measurements."
             )
         rng, encoding = np.random.default_rng(_SEED), Encoding.learn(data)
-        examples = Examples.shuffled(encoding(data.features), data.classes, rng)
+        examples = Examples.shuffled(encoding(data.features), data.classes, rng, data.weights)
         relevance = learn_relevance(examples, encoding.owners)
         weights = relevance[encoding.owners]
 
@@ -111,7 +115,7 @@ class Learned(BPAGenerator[RealMass]):
         }
         familiarity, doubt = Familiarity.learn(examples, len(checked), weights)
         held_out = np.stack([scores for _, scores in fits.values()], axis=1)
-        voices = Voices.learn(held_out, doubt, checked.targets)
+        voices = Voices.learn(held_out, doubt, checked.targets, checked.weights)
         scorers = {name: scorer for name, (scorer, _) in fits.items()}
         return LearnedModel(
             data.frame, examples.places, encoding, relevance, scorers, voices, familiarity

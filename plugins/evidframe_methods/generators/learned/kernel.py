@@ -39,16 +39,18 @@ class Kernel:
         stretch = np.sqrt(weights / (weights @ examples.points.var(axis=0) or 1)) / _REACH
         points = examples.points * stretch
         prototypes = np.unique(points[:_MAX_PROTOTYPES], axis=0)
-        base = np.bincount(examples.classes)[:, None] / len(examples)
+        base = examples.class_shares[:, None]
 
         size = len(prototypes)
         gram, moments = np.zeros((size, size), order="F"), np.zeros((len(base), size))
         for rows, bumps in _bumps(points, prototypes):
+            roots = np.sqrt(examples.weights[rows])
+            bumps *= roots[:, None]
             gram = dsyrk(1, bumps.T, 1, gram, lower=True, overwrite_c=True)  # adds bumpsᵀ bumps
-            moments += (examples[rows].targets - base) @ bumps
+            moments += (examples[rows].targets - base) * roots @ bumps
         roughness = np.vstack([bumps for _, bumps in _bumps(prototypes, prototypes)])
         gram += _JITTER * gram.trace() * np.eye(size)
-        targets = examples[:checked].targets
+        targets, counts = examples[:checked].targets, examples.weights[:checked]
 
         def fit(ridge: float) -> tuple[FloatArray, FloatArray]:
             """The coefficients, and by how much each row is missed if it is left out."""
@@ -57,10 +59,12 @@ class Kernel:
             misses = targets - base
             for rows, bumps in _bumps(points[:checked], prototypes):
                 leverages = np.square(solve_triangular(root, bumps.T, lower=True)).sum(axis=0)
+                leverages *= counts[rows]
                 misses[:, rows] = (misses[:, rows] - coefficients @ bumps.T) / (1 - leverages)
             return coefficients, misses
 
-        coefficients, misses = min(map(fit, _RIDGES), key=lambda pair: np.square(pair[1]).sum())
+        fits = map(fit, _RIDGES)
+        coefficients, misses = min(fits, key=lambda pair: (np.square(pair[1]) * counts).sum())
         return cls(stretch, prototypes, coefficients, base), _as_logits(targets - misses)
 
     def scores(self, points: Numbers) -> FloatArray:

@@ -47,7 +47,9 @@ class Trees:
             for _ in range(_TREES):
                 bag = np.bincount(rng.integers(len(examples), size=draws), minlength=len(examples))
                 tree = DecisionTreeClassifier(**grown, random_state=state)
-                tree.fit(examples.points, examples.classes, bag.astype(float), check_input=False)
+                tree.fit(
+                    examples.points, examples.classes, bag * examples.weights, check_input=False
+                )
                 left_out = np.flatnonzero(bag[:checked] == 0)
                 votes[left_out] += tree.tree_.predict(examples.points[left_out])
                 trees.append(tree.tree_)

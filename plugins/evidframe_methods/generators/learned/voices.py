@@ -26,7 +26,9 @@ class Voices:
     offsets: FloatArray
 
     @classmethod
-    def learn(cls, scores: FloatArray, doubt: FloatArray, targets: Numbers) -> Voices:
+    def learn(
+        cls, scores: FloatArray, doubt: FloatArray, targets: Numbers, weights: Numbers
+    ) -> Voices:
         """Minimise the log loss of the fused pignistic probability, on held-out scores."""
         classes, count, _ = scores.shape
         doubt = np.minimum(doubt, _MAX_TRAINING_DOUBT)
@@ -43,7 +45,8 @@ class Voices:
             bets = fused - doubt**count * (1 - 1 / classes)
             right, total = (bets * targets).sum(axis=0), bets.sum(axis=0)
 
-            pulls = (fused * (1 / total - targets / right))[:, None] * (1 - doubt / contours)
+            pulls = (fused * weights * (1 / total - targets / right))[:, None]
+            pulls = pulls * (1 - doubt / contours)
             pulls -= shares * pulls.sum(axis=0)
             level, offsets = flat[:count].mean(), flat[count:]
             uneven = flat[:count] - level
@@ -53,7 +56,7 @@ class Voices:
                 + (2 * _EVENNESS * uneven + level / count),
                 pulls.sum(axis=(1, 2)) / count + 2 * offsets,
             ]
-            return np.log(total / right).sum() + penalty, np.concatenate(slopes)
+            return (weights * np.log(total / right)).sum() + penalty, np.concatenate(slopes)
 
         return voices(minimized(objective, count + classes, _STEPS, bound=5))
 
