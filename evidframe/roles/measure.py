@@ -1,9 +1,10 @@
 """The roles that turn masses into numbers: measures and probability transforms."""
 
+import itertools
 import math
 from abc import abstractmethod
-from collections.abc import Sequence
-from typing import ClassVar, Generic
+from collections.abc import Iterator, Sequence
+from typing import ClassVar, Generic, Literal
 
 import attrs
 import numpy as np
@@ -11,11 +12,17 @@ from numpy.typing import ArrayLike
 
 from evidframe._storage import blocks, elements
 from evidframe.arrays import FloatArray, Real, first_axis_last, unwrap
-from evidframe.errors import SettingError
+from evidframe.errors import SettingError, TooLargeError, require_choice
 from evidframe.roles.kinds import In_contra
 from evidframe.roles.method import Method, Property
 from evidframe.roles.rule import Shortcut
 from evidframe.values.frames import Hypothesis
+from evidframe.values.mass_function import MassFunction
+
+_SOURCES_AT_A_TIME = 512
+_NUMBERS_AT_A_TIME = 2**20
+_MAX_MATRIX_BYTES = 2**32
+_SUMMARIES = {"sum": (np.add, 0.0), "max": (np.maximum, -math.inf)}
 
 
 @attrs.frozen
@@ -81,11 +88,97 @@ class PairwiseMeasure(Measure[In_contra]):
     def matrix(self, sources: Sequence[In_contra]) -> FloatArray:
         """The measure between every two sources, with shape `(sources, sources, *batch)`."""
         sources = self._sources(sources)
+        count, shape = len(sources), sources[0].shape
+        if _fits_one_block(sources):
+            return self._checked_matrix(sources)
+        if (size := 8 * count**2 * math.prod(shape)) > _MAX_MATRIX_BYTES:
+            raise TooLargeError(
+                f"The matrix of {count:,} sources would take {size / 2**30:,.1f} GiB, and the "
+                f"limit is {_MAX_MATRIX_BYTES // 2**30} GiB. Pass fewer sources or rows at a time, "
+                "or use to_others(), which sums each source's measures without keeping the matrix."
+            )
+        matrix = np.empty((count, count, math.prod(shape)))
+        for firsts, seconds, rows, block in self._blocks(sources):
+            matrix[firsts, seconds, rows] = block
+        return matrix.reshape(count, count, *shape)
+
+    def to_others(
+        self, sources: Sequence[In_contra], summary: Literal["sum", "max"] = "sum"
+    ) -> FloatArray:
+        """For each source, the sum or the largest of its measures to all the other sources.
+
+        The result has the shape `(sources, *batch)`. It is computed in blocks, so it serves where
+        the whole `matrix` would not fit in memory.
+        """
+        if summary not in _SUMMARIES:
+            require_choice("summary", summary, tuple(_SUMMARIES))
+        sources, (join, nothing) = self._sources(sources), _SUMMARIES[summary]
+        if _fits_one_block(sources):
+            matrix = _with_diagonal(self._checked_matrix(sources), nothing)
+            joined: FloatArray = join.reduce(matrix, axis=1)
+            return joined
+        count, shape = len(sources), sources[0].shape
+        joined = np.full((count, math.prod(shape)), nothing)
+        for firsts, seconds, rows, block in self._blocks(sources):
+            others = _with_diagonal(block, nothing) if firsts == seconds else block
+            joined[firsts, rows] = join(joined[firsts, rows], join.reduce(others, axis=1))
+        return joined.reshape(count, *shape)
+
+    def _checked_matrix(self, sources: Sequence[In_contra]) -> FloatArray:
         shape = (len(sources), len(sources), *sources[0].shape)
         return self._numbers(self.matrix_formula(sources), shape)
 
+    def _blocks(
+        self, sources: Sequence[In_contra]
+    ) -> Iterator[tuple[slice, slice, slice, FloatArray]]:
+        """Pieces that cover the matrix once, each with its sources and its flattened rows."""
+        count, shape = len(sources), sources[0].shape
+        is_one_group = count <= _SOURCES_AT_A_TIME
+        size = count if is_one_group else _SOURCES_AT_A_TIME // 2
+        groups = [slice(start, start + size) for start in range(0, count, size)]
+        places = np.arange(math.prod(shape))
+        for rows in blocks(len(places), _numbers_in_a_row(sources), _NUMBERS_AT_A_TIME):
+            index = rows if len(shape) == 1 else shape and np.unravel_index(places[rows], shape)
+            part = [source[index] for source in sources] if shape else list(sources)
+            if is_one_group:
+                yield groups[0], groups[0], rows, self._flat_matrix(part)
+            for i, j in itertools.combinations(range(len(groups)), 2):
+                first, second = groups[i], groups[j]
+                both = self._flat_matrix(part[first] + part[second])
+                yield first, second, rows, both[:size, size:]
+                yield second, first, rows, both[size:, :size]
+                if i == 0:  # each group's own block comes with its first pairing
+                    yield second, second, rows, both[size:, size:]
+                if j == 1:
+                    yield first, first, rows, both[:size, :size]
+
+    def _flat_matrix(self, sources: Sequence[In_contra]) -> FloatArray:
+        matrix = self._checked_matrix(sources)
+        return matrix if sources[0].shape else matrix[..., None]
+
     def _evaluate(self, masses: Sequence[In_contra]) -> ArrayLike:
         return self.formula(*masses)
+
+
+def _numbers_in_a_row(sources: Sequence[MassFunction]) -> int:
+    """About how many numbers it takes to compare the sources in one row of their batch."""
+    count, first = min(len(sources), _SOURCES_AT_A_TIME), sources[0]
+    longest = max(len(source.assignment.sets) for source in sources)
+    return count * max(count, min(count * longest, 1 << first.frame.width))
+
+
+def _fits_one_block(sources: Sequence[MassFunction]) -> bool:
+    rows = math.prod(sources[0].shape)
+    return len(sources) <= _SOURCES_AT_A_TIME and (
+        rows <= 1 or rows * _numbers_in_a_row(sources) <= _NUMBERS_AT_A_TIME
+    )
+
+
+def _with_diagonal(matrix: FloatArray, value: float) -> FloatArray:
+    """A copy with another diagonal. Subtracting the diagonal would lose a small sum."""
+    count, matrix = len(matrix), matrix.copy()
+    matrix.reshape(count * count, *matrix.shape[2:])[:: count + 1] = value
+    return matrix
 
 
 @attrs.frozen
@@ -95,7 +188,7 @@ class ProbabilityTransform(Method, Generic[In_contra]):
     role = "transform"
     _takes = In_contra  # type: ignore[misc]  # see `Method._takes`
     shortcut: ClassVar[Shortcut | None] = None
-    """The one summary that it depends on, if so. A pipeline that decides by it may skip fusing."""
+    """BetP or the contour, if it needs nothing else. A pipeline may then skip fusing."""
 
     @abstractmethod
     def formula(self, mass: In_contra) -> ArrayLike:

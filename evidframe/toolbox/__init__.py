@@ -3,7 +3,12 @@
 One that takes a mass function gives back its kind. One that builds a mass function takes `kind=`.
 """
 
-from evidframe.toolbox.classifiers import from_dirichlet, from_labels, from_probabilities
+from evidframe.toolbox.classifiers import (
+    from_dirichlet,
+    from_labels,
+    from_logits,
+    from_probabilities,
+)
 from evidframe.toolbox.constructors import (
     bayesian,
     from_likelihoods,
@@ -58,6 +63,7 @@ __all__ = [
     "from_implicability",
     "from_labels",
     "from_likelihoods",
+    "from_logits",
     "from_plausibility",
     "from_possibility",
     "from_probabilities",

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from evidframe._storage import Assignment, WideArray, as_sets, common_shape, singletons
 from evidframe.arrays import FloatArray, IntArray, broadcast_batch
-from evidframe.errors import SettingError, require_choice
+from evidframe.errors import SettingError, in_rows, require_choice
 from evidframe.roles.features import is_missing, unmasked
 from evidframe.toolbox.checks import ByLabel, as_floats, by_label, in_frame_order, in_range
 from evidframe.toolbox.constructors import distribution
@@ -40,7 +40,7 @@ def from_probabilities(
     values, kept = distribution(frame, probabilities), np.asarray(checked_reliability(reliability))
     shape = common_shape(values.shape[1:], kept.shape)
     on_labels = WideArray(broadcast_batch(values, shape)) * kept
-    return _on_labels_and_theta(frame, on_labels, np.broadcast_to(1 - kept, shape))
+    return _on_labels_and_theta(frame, on_labels, WideArray(np.full((1, *shape), 1 - kept)))
 
 
 def from_dirichlet(frame: Frame, evidence: ByLabel) -> RealMass:
@@ -64,14 +64,43 @@ def from_dirichlet(frame: Frame, evidence: ByLabel) -> RealMass:
         strength = (in_range(values, "amounts of evidence", np.inf) / scale).sum(axis=0)
     strength += len(frame) / scale
     on_labels = WideArray(values) / (WideArray.of(strength) * scale)
-    return _on_labels_and_theta(frame, on_labels, np.asarray(len(frame) / scale / strength))
+    return _on_labels_and_theta(frame, on_labels, WideArray.of([len(frame) / scale / strength]))
 
 
-def _on_labels_and_theta(frame: Frame, on_labels: WideArray, on_theta: FloatArray) -> RealMass:
+def from_logits(frame: Frame, logits: ByLabel) -> RealMass:
+    r"""The outputs of a network, read as the logarithms of Dirichlet evidence.
+
+    $$m(\{\theta_i\}) = e^{z_i} / S, \qquad m(\Theta) = n / S, \qquad S = n + \sum_i e^{z_i}$$
+
+    This is `from_dirichlet` of `exp(logits)`, for logits of any size. Large logits give the
+    softmax probabilities, and very negative ones give ignorance. A logit of `-inf`, or a label
+    left out of a dictionary, is no evidence.
+
+    Examples:
+        >>> from_logits(Frame.of(["a", "b"]), [801, 800])
+        RealMass on {a, b}
+          {a}  0.7311
+          {b}  0.2689
+          Θ    1.973e-348
+    """
+    values = by_label(shafer_frame(frame), logits, "logits", missing=-np.inf)
+    if (flawed := ~(values < np.inf)).any():
+        raise SettingError(
+            f"A logit must be a finite number or -inf, but one is {values[flawed][0]:g}"
+            f"{in_rows(flawed.any(axis=0))}."
+        )
+    logs = np.concatenate([values, np.full_like(values[:1], np.log(len(frame)))])
+    with np.errstate(over="ignore"):
+        evidence = WideArray.exp(logs - logs.max(axis=0))
+    masses = evidence / evidence.sum()
+    return _on_labels_and_theta(frame, masses[:-1], masses[-1:])
+
+
+def _on_labels_and_theta(frame: Frame, on_labels: WideArray, on_theta: WideArray) -> RealMass:
     sets = singletons(frame.width)
-    if on_theta.any():
+    if on_theta.nonzero.any():
         sets = np.append(sets, as_sets([frame.full], frame.width))
-        on_labels = WideArray.concatenate([on_labels, WideArray(on_theta[None])])
+        on_labels = WideArray.concatenate([on_labels, on_theta])
     masses = Assignment(frame.width, sets, on_labels, distinct=frame.width > 1)
     return RealMass.from_assignment(frame, masses)
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evidframe import ComplexMass, Frame, OpenMass, RealMass, conflict, registry
+from evidframe import ComplexMass, Frame, OpenMass, PairwiseMeasure, RealMass, conflict, registry
 from evidframe.errors import KindError, SettingError, TooLargeError, UndefinedError
 from evidframe.methods import LiuConflict, MaxDengEntropy
 from tests.exact import build, exact_masses, exact_sources, subsets, worked_examples
@@ -275,3 +275,25 @@ def test_what_is_undefined_is_refused():
             registry.measure(name)(outside)
     with pytest.raises(KindError):
         registry.measure("jousselme")(*[ComplexMass(FRAME, {"a": 1})] * 2)
+
+
+@pytest.mark.parametrize(("count", "shape"), [(3, ()), (11, ()), (4, (7,)), (9, (2, 3))])
+def test_blocks_cover_the_matrix_once(count, shape, monkeypatch):
+    class Lead(PairwiseMeasure):
+        def formula(self, first, second):
+            return first.mass("a") - 2 * second.mass("a")
+
+    monkeypatch.setattr("evidframe.roles.measure._SOURCES_AT_A_TIME", 4)
+    monkeypatch.setattr("evidframe.roles.measure._NUMBERS_AT_A_TIME", 100)
+    on_a = np.random.default_rng(0).random((count, *shape))
+    sources = [RealMass(FRAME, {"a": a, "b": 1 - a}) for a in on_a]
+    wanted = on_a[:, None] - 2 * on_a
+    others = np.array([np.delete(row, at, axis=0) for at, row in enumerate(wanted)])
+    assert Lead().matrix(sources) == close(wanted)
+    assert Lead().to_others(sources) == close(others.sum(axis=1))
+    assert Lead().to_others(sources, "max") == close(others.max(axis=1))
+
+
+def test_a_matrix_too_large_for_memory_is_refused():
+    with pytest.raises(TooLargeError, match="to_others"):
+        registry.pairwise("jousselme").matrix([RealMass.vacuous(FRAME, (10**5,))] * 100)

@@ -1,4 +1,5 @@
 import math
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -147,3 +148,57 @@ def test_bad_fixed_weights_are_refused(values):
 def test_fixed_weights_must_match_the_sources():
     with pytest.raises(SettingError, match="2 weights for 3 sources"):
         FixedWeighting([1, 2]).weights([RealMass.vacuous(FRAME)] * 3)
+
+
+@pytest.mark.parametrize("name", SCORES)
+@pytest.mark.parametrize(
+    ("typed", "computed"),
+    [
+        ({"a": 0.7, FRAME.theta: 0.3}, {"a": 0.7, FRAME.theta: 1 - 0.7}),
+        ({"a": 0.7, "b": 0.3}, {"a": 0.7, "b": 0.3, FRAME.theta: 1 - 0.7 - 0.3}),
+        ({"a": 0.999999, "b": 1e-6}, {"a": 0.999999, "b": 1 - 0.999999}),
+    ],
+)
+def test_sources_that_differ_by_round_off_count_equally(name, typed, computed):
+    weighting = registry.weighting(name)
+    sources = sources_for(weighting, [typed, typed, computed])
+    assert weighting.weights(sources) == pytest.approx(1 / 3, rel=1e-9)
+    batches = [source.broadcast_to((2,)) for source in sources]
+    assert weighting.weights(batches) == pytest.approx(1 / 3, rel=1e-9)
+
+
+@pytest.mark.parametrize("name", ["jousselme", "bjs", "xiao_bjs"])
+def test_round_off_discounts_no_source(name):
+    sources = [RealMass(FRAME, {"a": 0.7, FRAME.theta: rest}) for rest in (0.3, 0.3, 1 - 0.7)]
+    fused = registry.pipeline("dempster", name, use_weights="discount").run(sources).fused
+    assert fused.mass("a") == pytest.approx(0.973)
+
+
+def test_round_off_gives_no_support_between_disjoint_sources():
+    exact = [{"a": 1}, {"b": 1}, {"c": 1 - 1e-15}]
+    weighting = registry.weighting("deng_yong")
+    assert weighting.weights(sources_for(weighting, exact)) == pytest.approx(1 / 3)
+
+
+@pytest.mark.parametrize("name", ["correlation", "complex_correlation"])
+@pytest.mark.parametrize("frame", [FRAME, WIDE])
+def test_correlations_too_small_for_a_float_still_count(name, frame):
+    weighting = registry.weighting(name)
+    exact = [{"a": 1, "d": 1e-200}, {"b": 1, "d": 1e-200}, {"c": 1, "d": 2e-200}]
+    sources, wanted = sources_for(weighting, exact, frame), [3 / 10, 3 / 10, 4 / 10]
+    assert weighting.weights(sources) == pytest.approx(wanted)
+    batches = [source.stack([sources[0], source]) for source in sources]
+    assert pytest.approx(np.array([[1 / 3] * 3, wanted])) == weighting.weights(batches).T
+
+
+@pytest.mark.parametrize(("count", "shape"), [(3000, ()), (40, (5000,))])
+def test_weights_need_no_room_for_all_pairs(count, shape):
+    on_a = np.random.default_rng(0).random((count, *shape))
+    sources = [RealMass(FRAME, {"a": a, "b": 1 - a}) for a in on_a]
+    tracemalloc.start()
+    weights = registry.weighting("jousselme").weights(sources)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * count * on_a.size
+    scores = 1 / sum(np.abs(on_a - a) for a in on_a)  # on two labels, the distance is the gap
+    np.testing.assert_allclose(weights, scores / scores.sum(axis=0), rtol=1e-9)

@@ -282,3 +282,21 @@ VACUOUS, WIDE = RealMass.vacuous(ABCD), Frame.of(range(30))
 def test_bad_input_is_refused(error, message, call):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_logits_are_the_logarithms_of_dirichlet_evidence():
+    logits = np.random.default_rng(0).normal(size=(2, 3, 4)) * 5
+    wanted = toolbox.from_dirichlet(ABCD, np.exp(logits))
+    assert toolbox.from_logits(ABCD, logits).isclose(wanted, atol=0)
+    assert_masses(toolbox.from_logits(ABCD, {"b": 0}), {"b": 0.2, "abcd": 0.8})
+    assert toolbox.from_logits(ABCD, [-np.inf] * 4) == VACUOUS
+    with pytest.raises(SettingError, match="one is nan in row 1"):
+        toolbox.from_logits(ABCD, [[0, 0, 0, 0], [0, np.nan, 0, 0]])
+
+
+def test_logits_of_any_size_lose_no_mass():
+    m = toolbox.from_logits(Frame.of(["leak", "clog", "wear"]), [801, 800, 0])
+    assert [m.mass("leak"), m.mass("clog")] == pytest.approx([0.731059, 0.268941], abs=1e-6)
+    assert m.log_mass("wear") == pytest.approx(-801 + math.log(0.731059), abs=1e-5)
+    assert m.log_mass(m.frame.theta) - m.log_mass("wear") == pytest.approx(math.log(3))
+    assert toolbox.from_logits(ABCD, [1e308, -1e308, 0, 0]).mass("a") == 1

@@ -1,13 +1,30 @@
 """Correlation coefficients of mass functions."""
 
+import operator
 from collections.abc import Sequence
 
 import attrs
 import numpy as np
 
-from evidframe import ComplexMass, OpenComplexMass, OpenMass, PairwiseMeasure, Property, RealMass
-from evidframe.primitives import FloatArray, In_contra, align
-from evidframe_methods.measures.jaccard import gram
+from evidframe import (
+    ComplexMass,
+    MassFunction,
+    OpenComplexMass,
+    OpenMass,
+    PairwiseMeasure,
+    Property,
+    RealMass,
+)
+from evidframe.primitives import (
+    Assignment,
+    FloatArray,
+    In_contra,
+    Sets,
+    WideArray,
+    align,
+    last_axis_first,
+)
+from evidframe_methods.measures.jaccard import as_words, gram, jaccard
 
 
 @attrs.frozen
@@ -21,7 +38,7 @@ class _Cosine(PairwiseMeasure[In_contra]):
     def matrix_formula(self, sources: Sequence[In_contra]) -> FloatArray:
         aligned = align(sources)
         products = np.abs(gram(aligned.sets, aligned.values))
-        squares = np.moveaxis(products.diagonal(), -1, 0)
+        squares = last_axis_first(products.diagonal())
         cosines = (products + products.swapaxes(0, 1)) / np.sqrt(4 * squares * squares[:, None])
         capped: FloatArray = np.minimum(cosines, 1, out=cosines)
         return capped
@@ -68,3 +85,22 @@ class ComplexCorrelation(_Cosine[ComplexMass | OpenComplexMass]):
 
     name = "complex_correlation"
     citation = "After Xiao et al., the complex evidential correlation coefficient"
+
+
+def exact_correlation_sums(sources: Sequence[MassFunction]) -> WideArray:
+    """The sum of each source's correlations with the others, however small. This is slow."""
+    units = [m.assignment / _product(m.assignment, m.assignment) ** 0.5 for m in sources]
+    sums = [
+        sum((_product(own, other) for other in units if other is not own), WideArray.of(0))
+        for own in units
+    ]
+    return WideArray.concatenate([each.reshape((1, *sources[0].shape)) for each in sums])
+
+
+def _product(first: Assignment, second: Assignment) -> WideArray:
+    conjugate = second.with_amounts(second.amounts.rearranged(np.conj))
+    return abs(first.pair(conjugate, operator.and_, _jaccard_index).total())
+
+
+def _jaccard_index(first: Sets, second: Sets) -> FloatArray:
+    return jaccard(*as_words(np.stack(np.broadcast_arrays(first, second))))

@@ -25,6 +25,8 @@ SetIndex: TypeAlias = Callable[[IntArray, IntArray], FloatArray]
 MAX_SETS = 2**16
 _MAX_DENSE_WIDTH = 24
 _WORD = 63
+_TABULATED = 64
+_FEW_DIFFERENCES = 2**12
 _CANCELLING = 1e-6  # a squared distance this small against its terms has lost too many digits
 
 
@@ -62,6 +64,10 @@ def applied(sets: Sets, vectors: Numbers, index: SetIndex = jaccard) -> Numbers:
     entries, size = len(sets), math.prod(sets.shape[1:])
     if size == 1:
         shared, flat = sets.reshape(entries), vectors.reshape(entries, math.prod(vectors.shape[1:]))
+        if entries <= _TABULATED and max(shared.tolist(), default=0) < _TABULATED:
+            places = shared.astype(int, copy=False)
+            images: Numbers = _table(index).take(places, 0).take(places, 1).dot(flat)
+            return images.reshape(vectors.shape)
         if index is jaccard and _suits_transforms(shared, flat.shape[1]):
             return _jaccard_by_transforms(shared, flat).reshape(vectors.shape)
         refuse_too_many(entries)
@@ -79,6 +85,13 @@ def applied(sets: Sets, vectors: Numbers, index: SetIndex = jaccard) -> Numbers:
     return result.transpose(1, 2, 0).reshape(vectors.shape)
 
 
+@functools.cache
+def _table(index: SetIndex) -> FloatArray:
+    """The index of every two subsets of a small frame."""
+    words = as_words(np.arange(_TABULATED))
+    return index(words[:, None], words)
+
+
 def _multiplier(matrix: Numbers) -> Callable[[Numbers], Numbers]:
     """Multiplication by a matrix, which is mostly zeros if many sources each have a few sets."""
     if matrix.size < 2**18 or 32 * np.count_nonzero(matrix) > matrix.size:
@@ -92,8 +105,9 @@ def refuse_too_many(entries: int) -> None:
     """Raise an error if there are too many focal sets to compare every two."""
     if entries > MAX_SETS:
         raise TooLargeError(
-            f"Comparing {entries:,} focal sets pairwise is past the limit of {MAX_SETS:,}. "
-            "Summarise the sources to fewer, or use a measure such as difbetp."
+            f"This measure compares every two of {entries:,} focal sets, and its limit is "
+            f"{MAX_SETS:,} focal sets. Reduce them with toolbox.summarize, or use a measure that "
+            "does not compare sets, such as difbetp."
         )
 
 
@@ -149,8 +163,8 @@ def gram(sets: Sets, vectors: Numbers, index: SetIndex = jaccard) -> Numbers:
 
 def squared_norms(sets: Sets, vectors: Numbers) -> FloatArray:
     """The inner product of each vector with itself, with shape `(count, *batch)`."""
-    squares: FloatArray = (vectors * applied(sets, vectors).conj()).real.sum(axis=0)
-    return np.maximum(squares, 0)
+    squares: FloatArray = np.einsum("e...,e...->...", vectors.conj(), applied(sets, vectors)).real
+    return np.abs(squares)
 
 
 def squared_distance(pair: Aligned) -> FloatArray:
@@ -162,8 +176,12 @@ def squared_distance(pair: Aligned) -> FloatArray:
 
 def squared_distances(sources: Aligned) -> FloatArray:
     """`squared_distance` for every two sources, with shape `(count, count, *batch)`."""
-    entries, count, *shape = sources.amounts.shape
-    values = sources.values.reshape(entries, count, math.prod(shape))
+    values = sources.values
+    entries, count, *shape = values.shape
+    if values.size * count <= _FEW_DIFFERENCES:  # every difference is quick, and nothing cancels
+        pairs = (values[:, :, None] - values[:, None]).reshape(entries, count * count, *shape)
+        return squared_norms(sources.sets, pairs).reshape(count, count, *shape)
+    values = values.reshape(entries, count, math.prod(shape))
     sets = sources.sets.reshape(entries, math.prod(sources.sets.shape[1:]))
     products = gram(sets, values - values[:, :1]).real  # centred, so that less cancels
     norms = products.diagonal().T

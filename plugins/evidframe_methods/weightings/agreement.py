@@ -5,8 +5,16 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
-from evidframe import ComplexMass, OpenComplexMass, OpenMass, RealMass, Weighting
-from evidframe.primitives import FloatArray
+from evidframe import (
+    ComplexMass,
+    MassFunction,
+    OpenComplexMass,
+    OpenMass,
+    PairwiseMeasure,
+    RealMass,
+    Weighting,
+)
+from evidframe.primitives import FloatArray, Mass
 from evidframe_methods.citations import CET_PAPER
 from evidframe_methods.measures import (
     BJSDivergence,
@@ -18,7 +26,13 @@ from evidframe_methods.measures import (
     JousselmeDistance,
     RBDivergence,
 )
+from evidframe_methods.measures.correlation import exact_correlation_sums
 from evidframe_methods.measures.vectors import for_each
+
+_ROUND_OFF = 1e-13  # of a distance between masses
+_BJS_ROUND_OFF = 1e-15  # what a mass of `1 - 0.7 - 0.3` in place of 0 adds to a divergence
+_RB_ROUND_OFF = 1e-7  # the root of such a divergence
+_FAINT = 1e-280  # below this, a correlation may have underflowed
 
 
 def from_logs(logs: FloatArray) -> FloatArray:
@@ -27,20 +41,32 @@ def from_logs(logs: FloatArray) -> FloatArray:
     return scores
 
 
-def _by_closeness(distances: FloatArray) -> FloatArray:
-    """In proportion to 1 over the sum of each source's distances; equal if all are alike."""
-    totals = distances.sum(axis=1)
-    weights: FloatArray = np.divide(
-        totals.min(axis=0), totals, np.ones_like(totals), where=totals > 0
-    )
-    return weights
+def _by_closeness(totals: FloatArray, round_off: float = _ROUND_OFF) -> FloatArray:
+    """In proportion to 1 over the sum of each source's distances to the others.
+
+    Where all sources are equal up to round-off, the ratios of these sums mean nothing, and the
+    weights are equal.
+    """
+    totals = np.maximum(totals, round_off * len(totals))
+    scores: FloatArray = np.reciprocal(totals)
+    return scores
 
 
-def _by_support(similarities: FloatArray) -> FloatArray:
-    """The sum of each source's similarities to the others. It overwrites the diagonal."""
-    own = np.arange(len(similarities))
-    similarities[own, own] = 0  # subtracting 1 from the sum would lose a small support
-    support: FloatArray = similarities.sum(axis=1)
+def _has_faint_mass(source: MassFunction) -> bool:
+    amounts = source.assignment.amounts
+    return bool((amounts.nonzero & (abs(amounts.array) < _FAINT**0.5)).any())
+
+
+def _by_correlation(measure: PairwiseMeasure[Mass], sources: Sequence[Mass]) -> FloatArray:
+    """In proportion to the sum of each source's correlations with the others."""
+    support = measure.to_others(sources)
+    if not (is_faint := support.max(axis=0) < _FAINT).any():
+        return support
+    if is_faint.shape:
+        sources = [source[is_faint] for source in sources]
+    if not any(map(_has_faint_mass, sources)):  # the sources truly share nothing
+        return support
+    support[:, is_faint] = exact_correlation_sums(sources).relative().reshape(len(sources), -1)
     return support
 
 
@@ -65,7 +91,7 @@ class JousselmeWeighting(Weighting[RealMass | OpenMass]):
     citation = CET_PAPER
 
     def formula(self, sources: Sequence[RealMass | OpenMass]) -> FloatArray:
-        return _by_closeness(JousselmeDistance().matrix(sources))
+        return _by_closeness(JousselmeDistance().to_others(sources))
 
 
 @attrs.frozen
@@ -89,7 +115,7 @@ class DifBetPWeighting(Weighting[RealMass | OpenMass]):
     citation = CET_PAPER
 
     def formula(self, sources: Sequence[RealMass | OpenMass]) -> FloatArray:
-        return _by_closeness(DifBetP().matrix(sources))
+        return _by_closeness(DifBetP().to_others(sources))
 
 
 @attrs.frozen
@@ -113,7 +139,7 @@ class BJSWeighting(Weighting[RealMass | OpenMass]):
     citation = CET_PAPER
 
     def formula(self, sources: Sequence[RealMass | OpenMass]) -> FloatArray:
-        return _by_closeness(BJSDivergence().matrix(sources))
+        return _by_closeness(BJSDivergence().to_others(sources), _BJS_ROUND_OFF)
 
 
 @attrs.frozen
@@ -137,7 +163,7 @@ class CorrelationWeighting(Weighting[RealMass | OpenMass]):
     citation = CET_PAPER
 
     def formula(self, sources: Sequence[RealMass | OpenMass]) -> FloatArray:
-        return _by_support(Correlation().matrix(sources))
+        return _by_correlation(Correlation(), sources)
 
 
 @attrs.frozen
@@ -160,7 +186,8 @@ class DengYongWeighting(Weighting[RealMass | OpenMass]):
     citation = "Deng et al. (2004), Combining belief functions based on distance of evidence"
 
     def formula(self, sources: Sequence[RealMass | OpenMass]) -> FloatArray:
-        return _by_support(1 - JousselmeDistance().matrix(sources))
+        support = len(sources) - 1 - JousselmeDistance().to_others(sources)
+        return np.where(support > _ROUND_OFF * len(sources), support, 0)
 
 
 @attrs.frozen
@@ -183,7 +210,7 @@ class RBWeighting(Weighting[RealMass]):
     citation = RBDivergence.citation
 
     def formula(self, sources: Sequence[RealMass]) -> FloatArray:
-        return _by_closeness(RBDivergence().matrix(sources))
+        return _by_closeness(RBDivergence().to_others(sources), _RB_ROUND_OFF)
 
 
 @attrs.frozen
@@ -232,7 +259,7 @@ class ComplexDistanceWeighting(Weighting[ComplexMass | OpenComplexMass]):
     citation = f"After {CET_PAPER}"
 
     def formula(self, sources: Sequence[ComplexMass | OpenComplexMass]) -> FloatArray:
-        return _by_closeness(ComplexDistance().matrix(sources))
+        return _by_closeness(ComplexDistance().to_others(sources))
 
 
 @attrs.frozen
@@ -255,4 +282,4 @@ class ComplexCorrelationWeighting(Weighting[ComplexMass | OpenComplexMass]):
     citation = f"After {CET_PAPER}"
 
     def formula(self, sources: Sequence[ComplexMass | OpenComplexMass]) -> FloatArray:
-        return _by_support(ComplexCorrelation().matrix(sources))
+        return _by_correlation(ComplexCorrelation(), sources)
