@@ -36,6 +36,8 @@ _LATEX = str.maketrans(
     | {"±": r"$\pm$", "−": "$-$", "≤": r"$\leq$", "≥": r"$\geq$", "→": r"$\to$"}
 )
 
+_LATEX_NUMBER = str.maketrans({"±": r"\pm", "∠": r"\angle ", "∞": r"\infty", "<": "{<}"})
+
 
 class Math(str):
     r"""A header, a cell or a name that its author marks as mathematics.
@@ -118,8 +120,7 @@ def escape_latex(text: str) -> str:
         return f"${text.latex}$"
     if isinstance(text, Number):
         powers = re.sub(r"e\+?(-?)0*(\d+)", r"\\times 10^{\1\2}", text)
-        typeset = powers.replace("±", r"\pm").replace("∠", r"\angle ").replace("%", r"\%")
-        return text if re.fullmatch(r"[\d.]*", text) else f"${typeset.replace('<', '{<}')}$"
+        return text if re.fullmatch(r"[\d.]*", text) else f"${powers.translate(_LATEX_NUMBER)}$"
     return re.sub("-(?=-)", "-{}", escape_terminal(text).translate(_LATEX))  # -- is a dash
 
 

@@ -116,9 +116,6 @@ def _short_messages(ctx: click.Context) -> Iterator[None]:
             raise  # click ends quietly on this one
         except (EvidframeError, OSError) as error:
             raise click.ClickException(escape_lines(worded(error))) from error
-        except click.ClickException as error:
-            error.message = escape_lines(error.message)  # it may quote a label or a file's name
-            raise
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -1,22 +1,23 @@
 """`evidframe evaluate`: a cross-validated comparison of methods."""
 
 import json
-import math
-from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import attrs
 import click
 
+from evidframe.cli import in_options
 from evidframe.cli.options import FILE, TABLE_FORMATS, check_outputs, run_options, write_tables
-from evidframe.errors import SettingError, nearest
-from evidframe.io import Dataset, write_atomically
+from evidframe.errors import DataError, SettingError, nearest
+from evidframe.io import load, write_atomically
+from evidframe.pipeline import FusionPipeline
 from evidframe.plotting.figures import new_figure, save_figure
 from evidframe.text_table import escape_terminal
 
 if TYPE_CHECKING:
-    from evidframe.experiments import Comparison, Robustness, Scores
+    from evidframe.experiments import Classifier, Comparison, Failure, Robustness
 
 DEFAULT_METHODS = ("learned", "ode", "xu", "logistic_regression")
 _PLOT_FORMATS = (".png", ".svg", ".pdf")
@@ -47,21 +48,36 @@ Examples:
     f"[default: {', '.join(DEFAULT_METHODS)}]",
 )
 @click.option("--rule", help="The rule for each evidential method that names none.")
-@click.option("--weighting", help="Likewise, the weighting.")
-@click.option("--decision", help="Likewise, the decision.")
-@click.option("--folds", type=int, default=5, show_default=True, help="Stratified folds.")
+@click.option("--weighting", help="The weighting for each evidential method that names none.")
+@click.option("--decision", help="The decision for each evidential method that names none.")
 @click.option(
-    "--repeats", type=int, help="Shuffles of the folds.  [default: 10; fewer on many rows]"
+    "--pipeline",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A saved pipeline (JSON), to fuse the sources of each method that is a generator alone.",
+)
+@click.option("--folds", type=int, default=5, show_default=True, help="The number of folds.")
+@click.option(
+    "--repeats",
+    type=int,
+    help="How often to shuffle and split.  [default: 10, or fewer for more than 200 rows]",
 )
 @click.option(
-    "--metric", "metrics", multiple=True, help="A scikit-learn scorer to add. Repeatable."
+    "--metric",
+    "metrics",
+    multiple=True,
+    help="Also measure u65, u80 or a scikit-learn scorer, such as f1_macro. Repeatable.",
 )
-@click.option("--control", help="The method to test the others against.  [default: best ranked]")
+@click.option("--confusion", is_flag=True, help="Also give each method's confusion matrix.")
+@click.option("--control", help="The method to test the others against.  [default: the best]")
 @click.option(
     "--diagram", type=FILE, help="Draw the critical-difference diagram (.png, .svg, .pdf)."
 )
 @click.option("--robustness", is_flag=True, help="Also test under noise and conflicting evidence.")
-@click.option("--disturb", multiple=True, help="A feature to put in conflict.  [default: each]")
+@click.option(
+    "--disturb",
+    multiple=True,
+    help="A feature to put in conflict for --robustness. Repeatable.  [default: each in turn]",
+)
 @click.option("--curves", type=FILE, help="Draw the robustness curves, or write their rows (.csv).")
 @run_options
 @click.option("--json", "as_json", is_flag=True, help="Print JSON in place of the tables.")
@@ -74,9 +90,11 @@ def evaluate(
     rule: str | None,
     weighting: str | None,
     decision: str | None,
+    pipeline: Path | None,
     folds: int,
     repeats: int | None,
     metrics: tuple[str, ...],
+    confusion: bool,
     control: str | None,
     diagram: Path | None,
     robustness: bool,
@@ -90,50 +108,88 @@ def evaluate(
 ) -> None:
     """Compare methods by cross-validation.
 
-    DATA is a table (CSV, ARFF, Excel), one of iris, wine, wdbc and digits, or openml:NAME.
-    With two or more, the methods are also ranked and tested.
+    DATA is a table (CSV, ARFF, Excel), a bundled data set (iris, wine, wdbc or digits), or
+    openml:NAME. On one data set, the methods are compared by the corrected resampled t-test. On
+    several, they are ranked and the ranks are tested.
     """
     from evidframe import experiments
-    from evidframe.experiments.classifiers import classifiers, completed
-    from evidframe.experiments.comparison import checked_metrics
+    from evidframe.cli.evaluate_json import as_document
+    from evidframe.experiments.metrics import Scoring
     from evidframe.experiments.runner import RunOptions
 
     files = [(diagram, _PLOT_FORMATS), (curves, (*_PLOT_FORMATS, ".csv"))]
-    check_outputs([*((path, TABLE_FORMATS) for path in outputs), *files], [*data, checkpoint])
+    wanted = [*((path, TABLE_FORMATS) for path in outputs), *files]
+    check_outputs(wanted, [*data, checkpoint, pipeline])
     if any(path and path.suffix.lower() in _PLOT_FORMATS for path in (diagram, curves)):
         new_figure(1, 1)  # fails now, not after the run, if matplotlib is missing
-    metrics = checked_metrics(metrics)
+    Scoring.of(metrics)  # likewise for an unknown name
     parts = {"rule": rule, "weighting": weighting, "decision": decision}
-    named = classifiers([completed(text, parts) for text in methods or DEFAULT_METHODS])
-    if control is not None:
-        control = _control(completed(control, parts), list(named))
-    if (diagram or control) and min(len(data), len(named)) < 2:
-        raise SettingError("--diagram and --control need two or more data sets and methods.")
+    named, control = _classifiers(methods or DEFAULT_METHODS, control, parts, pipeline)
+    if diagram and min(len(data), len(named)) < 2:
+        raise SettingError("--diagram needs two or more data sets, and two or more methods.")
     datasets = experiments.load_datasets(data, target=target, sheet=sheet, ignore=ignore)
 
     run = RunOptions(repeats=repeats, seed=seed, jobs=jobs, checkpoint=checkpoint)
     study = None
     if robustness or disturb or curves:
         study = experiments.stress(named, datasets, features=disturb or None, folds=folds, **run)
+        study = attrs.evolve(study, failures=_reworded(study.failures))
     comparison = experiments.compare(named, datasets, metrics=metrics, folds=folds, **run)
+    comparison = attrs.evolve(comparison, failures=_reworded(comparison.failures))
 
-    report = comparison.report(control)
+    report = comparison.report(control, confusion=confusion)
     if study:
         report += study.report()
     if as_json:
-        click.echo(json.dumps(_document(comparison, study, control), indent=2, allow_nan=False))
+        document = as_document(comparison, study, control, confusion=confusion)
+        click.echo(json.dumps(document, indent=2, allow_nan=False))
         for warning in [*comparison.warnings(), *(study.failures if study else ())]:
             click.echo(f"Warning: {escape_terminal(str(warning))}", err=True)
     else:
         click.echo(report)
     write_tables(outputs, comparison, report)
     _write_plots(comparison, study, diagram, curves)
-    if comparison.failures or (study and study.failures):
+    failures = [*comparison.failures, *(study.failures if study else ())]
+    # A method that the user never asked for may be left out where the data is too large for it.
+    if any(methods or not failure.too_large for failure in failures):
         raise click.exceptions.Exit(1)
 
 
-def _control(name: str, methods: list[str]) -> str:
-    if name not in methods:
+def _classifiers(
+    texts: Sequence[str], control: str | None, parts: dict[str, str | None], file: Path | None
+) -> tuple[dict[str, "Classifier"], str | None]:
+    """The methods with the parts that the options add, and the control under its full name."""
+    from evidframe.experiments.method_names import classifier, classifiers, completed, is_generator
+
+    if file and any(parts.values()):
+        raise SettingError(
+            "A saved pipeline has its own rule, weighting and decision. Give either --pipeline or "
+            "those options."
+        )
+    pipeline = load(file) if file else None
+    if pipeline is not None and not isinstance(pipeline, FusionPipeline):
+        raise DataError(f"{file} holds no pipeline. Save one with evidframe.io.save.")
+    if file and not any(map(is_generator, texts)):
+        raise SettingError("--pipeline needs a method that is a generator alone, such as -m ode.")
+
+    def full_name(text: str) -> str:
+        return f"{text}+{file.stem}" if file and is_generator(text) else completed(text, parts)
+
+    built = classifiers([completed(text, parts) for text in texts])
+    named = {full_name(text): classifier(text, pipeline) for text in built} if file else built
+    if control is not None and control not in named:
+        control = full_name(control)
+    return named, _control(control, list(named))
+
+
+def _reworded(failures: Sequence["Failure"]) -> tuple["Failure", ...]:
+    return tuple(attrs.evolve(f, reason=in_options(f.reason, evaluate)) for f in failures)
+
+
+def _control(name: str | None, methods: list[str]) -> str | None:
+    if name is not None and len(methods) < 2:
+        raise SettingError("--control needs two or more methods, to test against each other.")
+    if name is not None and name not in methods:
         raise SettingError(
             f"The control {name!r} is not one of the methods: {', '.join(methods)}."
             + nearest(name, methods)
@@ -153,54 +209,3 @@ def _write_plots(
             save_figure(plot_robustness(study), curves)
     if diagram:
         save_figure(plot_critical_difference(comparison.scores()), diagram)
-
-
-def _document(
-    comparison: "Comparison", study: "Robustness | None", control: str | None
-) -> dict[str, object]:
-    entries = [_entry(comparison, dataset) for dataset in comparison.datasets]
-    document: dict[str, object] = entries[0] if len(entries) == 1 else {"datasets": entries}
-    if comparison.can_rank(control):
-        document["statistics"] = _statistics(comparison.scores(), control)
-    if study:
-        failures = [attrs.asdict(failure) for failure in study.failures]
-        document["robustness"] = {"results": study.rows(), "failures": failures}
-    return document
-
-
-def _entry(comparison: "Comparison", dataset: Dataset) -> dict[str, object]:
-    results: dict[str, dict[str, object]] = {}
-    for metric in comparison.metrics:
-        for method, (mean, deviation) in comparison.summary(metric)[dataset.name].items():
-            result = results.setdefault(method, {"method": method})
-            result |= {metric: mean, f"{metric}_deviation": deviation}
-    repeats, folds = comparison.splits(dataset.name)
-    return {
-        "dataset": dataset.name,
-        "rows": len(dataset.labels),
-        "features": len(dataset.feature_names),
-        "classes": dict(sorted(Counter(dataset.labels.tolist()).items())),
-        "target": dataset.target,
-        "ignored": dataset.ignored,
-        "repeats": repeats,
-        "folds": folds,
-        "results": list(results.values()),
-        "failures": [attrs.asdict(f) for f in comparison.failures if f.dataset == dataset.name],
-        "leaking_features": comparison.leaks[dataset.name],
-    }
-
-
-def _statistics(scores: "Scores", control: str | None) -> dict[str, object]:
-    from evidframe.experiments import statistics
-
-    f_test = attrs.asdict(statistics.iman_davenport(scores))
-    if math.isinf(f_test["statistic"]):  # all data sets agree on the order; JSON has no infinity
-        f_test["statistic"] = None
-    return {
-        "average_ranks": scores.average_ranks(),
-        "friedman": attrs.asdict(statistics.friedman(scores)),
-        "iman_davenport": f_test,
-        "wilcoxon": [attrs.asdict(test) for test in statistics.wilcoxon(scores, control)],
-        "rank_test": [attrs.asdict(test) for test in statistics.rank_test(scores, control)],
-        "critical_difference": statistics.critical_difference(scores),
-    }

@@ -5,15 +5,15 @@ import warnings
 
 import click
 
-from evidframe.cli.formulas import WIDTH, readable
 from evidframe.errors import MethodLookupError, PluginWarning, nearest
 from evidframe.lookup.description import Description, Setting, describe
 from evidframe.lookup.discovery import Entry
 from evidframe.lookup.registry import registry
 from evidframe.lookup.settings import parse_method
-from evidframe.text_table import TextTable
+from evidframe.text_table import TextTable, escape_lines
 
-role_option = click.option("--role", help="Only this role, such as rule or weighting.")
+_WIDTH = 96
+role_option = click.option("--role", help="Keep to one role, such as rule or weighting.")
 
 
 @click.command()
@@ -22,8 +22,8 @@ role_option = click.option("--role", help="Only this role, such as rule or weigh
 def methods(name: str | None, role: str | None) -> None:
     """List the methods, or describe NAME: its formula, settings, claims and source.
 
-    A name may belong to several roles, and then each is shown. Plugins that failed to load are
-    listed last.
+    Formulas are shown in LaTeX; the manual's catalogue has them typeset. If several roles have a
+    method called NAME, each is shown. The list ends with any plugins that failed to load.
     """
     if name is not None:
         click.echo("\n\n\n".join(_page(describe(entry)) for entry in entries_named(name, role)))
@@ -33,7 +33,7 @@ def methods(name: str | None, role: str | None) -> None:
     rows = [(e.role, e.name, describe(e).kinds, e.distribution) for e in listed]
     click.echo(TextTable(["role", "name", "kinds", "distribution"], rows).to_text(), nl=False)
     for problem in registry.problems():
-        click.echo(f"\n{problem}")
+        click.echo(f"\n{escape_lines(problem)}")
 
 
 def entries_named(text: str, role: str | None) -> list[Entry]:
@@ -62,11 +62,14 @@ def _page(description: Description) -> str:
     }
     blocks = [
         f"{entry.name}: a {entry.role} from {entry.distribution}",
-        readable(f"{description.summary}\n\n{description.details}"),
+        textwrap.fill(description.summary, _WIDTH),
+        description.details.strip(),
     ]
     if description.settings:
         lines = [
-            textwrap.fill(_setting(setting), WIDTH, initial_indent="  ", subsequent_indent="      ")
+            textwrap.fill(
+                _setting(setting), _WIDTH, initial_indent="  ", subsequent_indent="      "
+            )
             for setting in description.settings
         ]
         blocks.append("\n".join([f"Settings, as in {entry.name}:SETTING=VALUE,...", *lines]))
@@ -76,5 +79,5 @@ def _page(description: Description) -> str:
 
 def _setting(setting: Setting) -> str:
     default = "(required)" if setting.default is None else f"= {setting.default}"
-    meaning = f": {readable(setting.meaning)}" if setting.meaning else ""
+    meaning = f": {' '.join(setting.meaning.split())}" if setting.meaning else ""
     return f"{setting.name} {default}{meaning}"

@@ -14,7 +14,9 @@ from evidframe.cli.options import TABLE_FORMATS, check_outputs, run_options, wri
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="A folder with the paper's data sets as CSV files.  [default: the bundled ones]",
 )
-@click.option("--repeats", type=int, help="Shuffles of the folds.  [default: 10; for cet, 5]")
+@click.option(
+    "--repeats", type=int, help="How often to shuffle and split.  [default: 10, or 5 for cet]"
+)
 @run_options
 def reproduce(
     paper: str,
@@ -25,7 +27,7 @@ def reproduce(
     checkpoint: Path | None,
     outputs: tuple[Path, ...],
 ) -> None:
-    """Regenerate a paper's tables beside the printed figures."""
+    """Run a paper's experiments again, and print our figures beside the paper's."""
     from evidframe.experiments import papers
 
     inputs = [checkpoint, *(papers.data_files(paper, data) if data else ())]

@@ -1,9 +1,10 @@
 """A results section from one call: cross-validation, statistics, robustness, tables and plots."""
 
-from evidframe.experiments.classifiers import Classifier
 from evidframe.experiments.comparison import Comparison, MeanScore, compare
+from evidframe.experiments.confusion import Confusion
 from evidframe.experiments.datasets import load_datasets
 from evidframe.experiments.leakage import leaking_features
+from evidframe.experiments.method_names import Classifier
 from evidframe.experiments.papers import Reproduction, reproduce
 from evidframe.experiments.plots import plot_critical_difference, plot_robustness
 from evidframe.experiments.robustness import Curves, Robustness, stress
@@ -11,8 +12,10 @@ from evidframe.experiments.runner import Failure, Trial
 from evidframe.experiments.scores import Scores
 from evidframe.experiments.statistics import (
     Contrast,
+    FoldContrast,
     Significance,
     cliques,
+    corrected_t_test,
     critical_difference,
     friedman,
     holm,
@@ -20,13 +23,17 @@ from evidframe.experiments.statistics import (
     rank_test,
     wilcoxon,
 )
+from evidframe.text_table import Math
 
 __all__ = [
     "Classifier",
     "Comparison",
+    "Confusion",
     "Contrast",
     "Curves",
     "Failure",
+    "FoldContrast",
+    "Math",
     "MeanScore",
     "Reproduction",
     "Robustness",
@@ -35,6 +42,7 @@ __all__ = [
     "Trial",
     "cliques",
     "compare",
+    "corrected_t_test",
     "critical_difference",
     "friedman",
     "holm",

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from evidframe.errors import DataError
-from evidframe.io.output import PathLike
+from evidframe.io.output import PathLike, check_output
 
 _HEADER = b'{"evidframe": "checkpoint", "version": 1}\n'
 
@@ -17,6 +17,7 @@ class Checkpoint:
     def __init__(self, path: PathLike) -> None:
         self._path = Path(path)
         self._folds: dict[str, dict[int, list[float]]] = defaultdict(dict)
+        check_output(path)
         try:
             with self._path.open("a+b") as file:
                 file.seek(0)

@@ -1,23 +1,23 @@
 """Compare classifiers on shared folds."""
 
-import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
 import attrs
 import numpy as np
-from sklearn.dummy import DummyClassifier
-from sklearn.metrics import get_scorer, get_scorer_names
 
-from evidframe.errors import SettingError, nearest
-from evidframe.experiments.classifiers import Classifier, Methods, accuracy, classifiers
+from evidframe.errors import SettingError
+from evidframe.experiments.confusion import Confusion
 from evidframe.experiments.datasets import DataSources, load_datasets
-from evidframe.experiments.folds import FOLDS, CrossValidation, Fold
+from evidframe.experiments.folds import FOLDS, CrossValidation
 from evidframe.experiments.leakage import leaking_features
+from evidframe.experiments.method_names import Methods, classifiers
+from evidframe.experiments.metrics import Metrics, Scoring, is_share
 from evidframe.experiments.runner import Failure, Progress, Trial, run_folds
 from evidframe.experiments.scores import TIE_DECIMALS, Scores
-from evidframe.experiments.tables import figure, significance
+from evidframe.experiments.statistics import FoldContrast, corrected_t_test
+from evidframe.experiments.tables import figure, significance, t_tests
 from evidframe.io import Dataset
 from evidframe.io.output import PathLike
 from evidframe.report import Report, Section
@@ -25,7 +25,7 @@ from evidframe.text_table import TextTable, csv_lines
 
 
 class MeanScore(NamedTuple):
-    """The mean of a score over all folds, and its sample deviation."""
+    """The mean of a score over all folds, and its sample standard deviation."""
 
     mean: float
     deviation: float
@@ -61,11 +61,10 @@ class Comparison:
 
     def summary(self, metric: str = "accuracy") -> dict[str, dict[str, MeanScore]]:
         """Each score's mean and deviation, as `{data set: {method: summary}}`."""
-        if metric not in self.metrics:
-            raise SettingError(f"{metric!r} was not measured. Add it to the comparison's metrics.")
+        at = self._place_of(metric)
         table: dict[str, dict[str, MeanScore]] = {dataset.name: {} for dataset in self.datasets}
         for trial in self.trials:
-            values = trial.values[..., self.metrics.index(metric)]
+            values = trial.values[..., at]
             summary = MeanScore(float(values.mean()), float(values.std(ddof=1)))
             table[trial.dataset][trial.method] = summary
         return table
@@ -76,10 +75,32 @@ class Comparison:
         failed = {failure.method for failure in self.failures}
         return [method for method in self.methods if method not in failed]
 
-    def can_rank(self, control: str | None = None) -> bool:
-        """Whether there are two data sets and two complete methods, and the control is one."""
+    def can_test(self, control: str | None = None) -> bool:
+        """Whether at least two methods finished everywhere, and the control did not fail."""
         failed = any(failure.method == control for failure in self.failures)
-        return min(len(self.datasets), len(self.complete)) > 1 and not failed
+        return len(self.complete) > 1 and not failed
+
+    def can_rank(self, control: str | None = None) -> bool:
+        """Whether the methods can be tested, and there are several data sets to rank them on."""
+        return len(self.datasets) > 1 and self.can_test(control)
+
+    def t_tests(
+        self, metric: str = "accuracy", control: str | None = None, dataset: str | None = None
+    ) -> list[FoldContrast]:
+        """The `corrected_t_test` of each method on a data set. Name it if there are several."""
+        at, name = self._place_of(metric), self._dataset(dataset).name
+        scores = {t.method: t.values[..., at] for t in self.trials if t.dataset == name}
+        return corrected_t_test(scores, self.splits(name)[1] or 0, control)
+
+    def confusion(self, method: str, dataset: str | None = None) -> Confusion:
+        """A method's confusion matrix on a data set. Name it if there are several."""
+        data = self._dataset(dataset)
+        finished = {trial.method: trial for trial in self.trials if trial.dataset == data.name}
+        if method not in finished:
+            raise SettingError(
+                f"{method!r} has no result on {data.name}. These have: {', '.join(finished)}."
+            )
+        return Confusion.of(list(map(str, np.unique(data.labels))), finished[method].tallies)
 
     def splits(self, dataset: str) -> tuple[int, ...] | tuple[None, None]:
         """The repeats and folds run on a data set, or None for both if every method failed."""
@@ -98,31 +119,41 @@ class Comparison:
         return {dataset.name: leaking_features(dataset) for dataset in self.datasets}
 
     def table(self, metric: str = "accuracy") -> TextTable:
-        """Mean ± deviation, with a row for each data set and its best score in bold."""
+        """Mean ± standard deviation, with a row for each data set and its best score in bold."""
         rows, bold = [], set()
+        gaps = {
+            (f.dataset, f.method): "too large" if f.too_large else "failed" for f in self.failures
+        }
         for row, (dataset, found) in enumerate(self.summary(metric).items()):
-            texts = {name: figure(*s, percent=_is_share(metric)) for name, s in found.items()}
-            rows.append([dataset, *(texts.get(method, "failed") for method in self.methods)])
+            texts = {name: figure(*s, percent=is_share(metric)) for name, s in found.items()}
+            rows.append(
+                [dataset, *(texts.get(name) or gaps[dataset, name] for name in self.methods)]
+            )
             means = {name: round(s.mean, TIE_DECIMALS) for name, s in found.items()}
             best = (name for name, mean in means.items() if mean == max(means.values()))
             bold |= {(row, 1 + self.methods.index(name)) for name in best}
         return TextTable(["data set", *self.methods], rows, bold=frozenset(bold))
 
-    def report(self, control: str | None = None) -> Report:
+    def report(self, control: str | None = None, *, confusion: bool = False) -> Report:
         """The whole results section: data, scores, statistics, and what to beware of.
 
         Args:
-            control: The method that the others are tested against; by default the best ranked.
+            control: The method that the others are tested against; by default the best one.
+            confusion: Whether to add the confusion matrix of each method on each data set.
         """
         sections = [self._data()]
         for metric in self.metrics:
-            unit = " (%)" if _is_share(metric) else ""
-            title = (
-                f"{metric.replace('_', ' ').capitalize()}{unit}: mean ± deviation over the folds"
-            )
+            unit = " (%)" if is_share(metric) else ""
+            words = metric.replace("_", " ")
+            title = f"{words[0].upper()}{words[1:]}{unit}: mean ± standard deviation over the folds"
             sections.append(Section(title, self.table(metric)))
             if self.can_rank(control):
-                sections += significance(self.scores(metric), control, percent=_is_share(metric))
+                sections += significance(self.scores(metric), control, percent=is_share(metric))
+            elif self.can_test(control):
+                sections.append(t_tests(self.t_tests(metric, control), percent=is_share(metric)))
+        for trial in self.trials if confusion else ():
+            title = f"Predictions of {trial.method} on {trial.dataset}, summed over the repeats"
+            sections.append(Section(title, self.confusion(trial.method, trial.dataset).table()))
         if warnings := tuple(self.warnings()):
             sections.append(Section("Warnings", notes=warnings))
         return Report(sections)
@@ -155,6 +186,18 @@ class Comparison:
 
     _repr_markdown_ = to_markdown
 
+    def _place_of(self, metric: str) -> int:
+        if metric not in self.metrics:
+            raise SettingError(f"{metric!r} was not measured. Add it to the comparison's metrics.")
+        return self.metrics.index(metric)
+
+    def _dataset(self, name: str | None) -> Dataset:
+        found = [dataset for dataset in self.datasets if name in (None, dataset.name)]
+        if len(found) != 1:
+            names = ", ".join(dataset.name for dataset in self.datasets)
+            raise SettingError(f"Name one of the comparison's data sets: {names}.")
+        return found[0]
+
     def _data(self) -> Section:
         rows = [
             [
@@ -182,7 +225,7 @@ def compare(
     folds: int | Mapping[str, int] = FOLDS,
     repeats: int | None = None,
     seed: int = 0,
-    metrics: Iterable[str] = (),
+    metrics: Metrics = (),
     jobs: int | None = None,
     checkpoint: PathLike | None = None,
     progress: Progress = True,
@@ -199,7 +242,8 @@ def compare(
         repeats: How often to shuffle and split. The default falls from 10 for up to 200 rows to
             1 for over 1,000.
         seed: Fixes the folds, and every `random_state` that an estimator leaves open.
-        metrics: Names of scikit-learn scorers to measure beside accuracy.
+        metrics: What to measure beside accuracy: scikit-learn scorers or their names, and `u65`
+            or `u80`, which score the sets of `predict_set`. A mapping gives them names.
         jobs: The number of workers, or -1 for all cores. The default follows
             `joblib.parallel_config`. The scores do not depend on it.
         checkpoint: A file that keeps finished folds, so that a second call goes on from there.
@@ -211,55 +255,11 @@ def compare(
         >>> len(comparison.rows()), comparison.scores().means()["naive_bayes"] > 0.9
         (20, True)
     """
-    probe = _Scoring(checked_metrics(metrics))
-    plan = CrossValidation(folds, repeats, seed)
+    probe, plan = Scoring.of(metrics), CrossValidation(folds, repeats, seed)
     named, loaded = classifiers(methods), load_datasets(datasets)
     for dataset in loaded:
-        for metric in probe.others:
-            _try_metric(metric, dataset)
+        probe.check_suits(dataset)
     trials, failures = run_folds(
         named, loaded, probe, plan, jobs=jobs, checkpoint=checkpoint, progress=progress
     )
     return Comparison(tuple(loaded), tuple(named), ("accuracy", *probe.others), trials, failures)
-
-
-@attrs.frozen
-class _Scoring:
-    others: tuple[str, ...]
-
-    def __call__(self, classifier: Classifier, fold: Fold) -> list[float]:
-        features, labels = fold.test()
-        others = (get_scorer(name)(classifier, features, labels) for name in self.others)
-        return [accuracy(classifier.predict(features), labels), *others]
-
-
-def checked_metrics(metrics: Iterable[str]) -> tuple[str, ...]:
-    """The scorers to measure beside accuracy, each once."""
-    names = dict.fromkeys([metrics] if isinstance(metrics, str) else metrics)
-    for name in names:
-        if name not in get_scorer_names():
-            raise SettingError(
-                f"There is no metric {name!r}.{nearest(name, get_scorer_names())} Use the name of "
-                "a scikit-learn scorer, such as balanced_accuracy, f1_macro or neg_log_loss."
-            )
-    return tuple(name for name in names if name != "accuracy")
-
-
-def _try_metric(name: str, dataset: Dataset) -> None:
-    """Refuse a scorer that does not suit the classes, which would fail every method."""
-    features = np.zeros((len(dataset.labels), 1))
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            get_scorer(name)(
-                DummyClassifier().fit(features, dataset.labels), features, dataset.labels
-            )
-    except ValueError as error:
-        general = [form for form in (f"{name}_macro", f"{name}_ovr") if form in get_scorer_names()]
-        advice = f"Use {general[0]}, which averages over them." if general else str(error)
-        raise SettingError(
-            f"The metric {name} does not suit the classes of {dataset.name}. {advice}"
-        ) from error
-
-
-def _is_share(metric: str) -> bool:
-    return metric.endswith("accuracy")

@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn import datasets as sklearn_datasets
+from sklearn.externals._arff import ArffException  # `fetch_openml` lets it escape
 
 from evidframe.arrays import BoolArray
 from evidframe.errors import DataError, SettingError, nearest
@@ -57,7 +58,9 @@ def load_datasets(
     if not given:
         raise SettingError(f"There is no data set. Give a file, or one of: {', '.join(BUNDLED)}.")
     if (target is not None or sheet or ignore) and not any(map(_is_file, given)):
-        raise SettingError("A target, a sheet or ignored columns apply to files only. Drop them.")
+        raise SettingError(
+            "A target, a sheet and ignored columns apply to files only, but no file is given."
+        )
 
     def load(source: DataSource | tuple[ArrayLike, ArrayLike]) -> Dataset:
         if isinstance(source, Dataset):
@@ -122,13 +125,13 @@ def _from_openml(source: str) -> Dataset:
     key = {"data_id": int(name)} if name.isdecimal() else {"name": name}
     try:
         bunch = sklearn_datasets.fetch_openml(**key, as_frame=False, parser="liac-arff")
-    except (OSError, ValueError) as error:
-        raise DataError(
-            f"Cannot load {source}: {error}. Check the name and the connection, "
-            "or download the ARFF file and give its path."
-        ) from error
+    except (OSError, ValueError, ArffException) as error:
+        raise DataError(f"Cannot load {source}: {_openml_cause(error)}") from error
     if len(bunch.target_names) != 1:
-        raise DataError(f"{source} names no single class column. Download it and choose a target.")
+        raise DataError(
+            f"{source} does not name one class column. Download its ARFF file, give its path, "
+            "and name the class column as the target (--target)."
+        )
     features = bunch.data if isinstance(bunch.data, np.ndarray) else bunch.data.toarray()
     coded = {at: bunch.categories.get(column) for at, column in enumerate(bunch.feature_names)}
     if any(coded.values()):
@@ -144,6 +147,19 @@ def _from_openml(source: str) -> Dataset:
         feature_names=tuple(bunch.feature_names),
         target=bunch.target_names[0],
     )
+
+
+def _openml_cause(error: Exception) -> str:
+    download = "Download its ARFF file and give the path of that file."
+    if isinstance(error, ArffException):
+        return (
+            "scikit-learn cannot read one of its columns, most often because it holds dates. "
+            f"{download} The reader said: {error}"
+        )
+    if "STRING" in str(error):
+        return f"it has columns of free text, which scikit-learn cannot fetch as arrays. {download}"
+    advice = "Check the connection." if isinstance(error, OSError) else "Check the name."
+    return f"{str(error).rstrip('.')}. {advice}"
 
 
 def _from_arrays(features: ArrayLike, labels: ArrayLike) -> Dataset:

@@ -8,10 +8,11 @@ import numpy as np
 
 from evidframe.arrays import BoolArray, FloatArray
 from evidframe.errors import SettingError, nearest
-from evidframe.experiments.classifiers import Classifier, Methods, accuracy, classifiers
 from evidframe.experiments.datasets import DataSources, load_datasets, missing, text_columns
 from evidframe.experiments.folds import FOLDS, CrossValidation, Fold
-from evidframe.experiments.runner import Failure, Progress, Trial, run_folds
+from evidframe.experiments.method_names import Classifier, Methods, classifiers
+from evidframe.experiments.metrics import accuracy
+from evidframe.experiments.runner import Failure, Measurement, Progress, Trial, run_folds
 from evidframe.experiments.tables import figure
 from evidframe.io import Dataset
 from evidframe.io.output import PathLike
@@ -101,7 +102,10 @@ class Robustness:
         sections = [Section("Accuracy (%) under noise", by_noise, tuple(map(str, self.failures)))]
         if by_ratio.rows:
             spared = dict.fromkeys(c.method for c in self.curves if not c.conflicted)
-            note = f"No per-feature supports to disturb in: {', '.join(spared)}."
+            note = (
+                "These methods have no support for each feature that could be put in conflict, "
+                f"so they met the noise alone: {', '.join(spared)}."
+            )
             title = f"Accuracy (%) by share of rows in conflict, at noise {self.noise[middle]:g}"
             sections.append(Section(title, by_ratio, (note,) if spared else ()))
         return Report(sections)
@@ -207,7 +211,7 @@ class _Disturbing:
         chosen = (f - 1 if isinstance(f, int) else places[f] for f in self.features)
         return list(dict.fromkeys(chosen))
 
-    def __call__(self, classifier: Classifier, fold: Fold) -> list[float]:
+    def __call__(self, classifier: Classifier, fold: Fold) -> Measurement:
         labels, add_noise, scores = fold.test()[1], _noise(fold), []
         for level in self.noise:
             features = add_noise(level)
@@ -216,7 +220,7 @@ class _Disturbing:
                 classifier, features, labels, self.columns(fold.dataset), self.mixing
             )
             scores += [accuracy(predicted, labels) for predicted in disturbed]
-        return scores
+        return Measurement(scores)
 
 
 def _noise(fold: Fold) -> Callable[[float], Cells]:

@@ -5,26 +5,35 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
-from typing import TypedDict
+from typing import NamedTuple, Self, TypedDict
 
 import attrs
 import joblib
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, clone
 from threadpoolctl import ThreadpoolController
 
-from evidframe.arrays import FloatArray
-from evidframe.errors import EvidframeError, SettingError, UndefinedError
+from evidframe.arrays import FloatArray, IntArray
+from evidframe.errors import EvidframeError, SettingError, TooLargeError, UndefinedError
 from evidframe.experiments.checkpoint import Checkpoint
-from evidframe.experiments.classifiers import Classifier, seeded
 from evidframe.experiments.fingerprint import fingerprint
 from evidframe.experiments.folds import CrossValidation, Fold
+from evidframe.experiments.method_names import Classifier
 from evidframe.io import Dataset
 from evidframe.io.output import PathLike
 from evidframe.roles.method import described
 from evidframe.sklearn import EvidentialClassifier
 
-Probe = Callable[[Classifier, Fold], Sequence[float]]
+
+class Measurement(NamedTuple):
+    """The scores on one fold, and its tallies of (true class, predicted class, rows)."""
+
+    scores: Sequence[float]
+    tallies: Sequence[Sequence[int]] = ()
+
+
+Probe = Callable[[Classifier, Fold], Measurement]
 """Measures a fitted classifier on one fold."""
 
 Progress = bool | Callable[[int, int], object]
@@ -41,8 +50,22 @@ class RunOptions(TypedDict, total=False):
     progress: Progress
 
 
-_Outcome = tuple[int, dict[int, list[float]], dict[int, str]]
-"""The place of a task's series in its group, then its values and its errors by fold."""
+class _Cause(NamedTuple):
+    reason: str
+    too_large: bool
+
+    @classmethod
+    def of(cls, error: Exception) -> Self:
+        reason = str(error) if isinstance(error, EvidframeError) else described(error)
+        return cls(reason, isinstance(error, TooLargeError))
+
+
+_Outcome = tuple[int, dict[int, list[float]], dict[int, _Cause]]
+"""The place of a task's series in its group, then its records and its errors by fold.
+
+A fold's record is a flat list, as a checkpoint keeps it: the seconds, the number of scores, the
+scores, and then the tallies.
+"""
 
 # A task holds enough folds to outweigh sending it, and few enough to lose little if interrupted.
 _ROWS_PER_TASK, _MAX_FOLDS_PER_TASK = 10_000, 25
@@ -57,23 +80,28 @@ class Trial:
         method: The name of the method.
         values: The scores, of shape (repeats, folds, scores).
         seconds: The time to fit and score each fold, of shape (repeats, folds).
+        tallies: Rows of (true class, predicted class, count) from all folds, if they were counted.
     """
 
     dataset: str
     method: str
     values: FloatArray
     seconds: FloatArray
+    tallies: IntArray
 
 
 @attrs.frozen
 class Failure:
-    """Why a method has no result on a data set."""
+    """Why a method has no result on a data set. `too_large` says that it met a stated limit."""
 
     dataset: str
     method: str
     reason: str
+    too_large: bool = False
 
     def __str__(self) -> str:
+        if self.too_large:
+            return f"{self.dataset} is too large for {self.method}: {self.reason}"
         return f"{self.method} failed on {self.dataset}: {self.reason}"
 
 
@@ -88,7 +116,7 @@ class _Series:
     folds: int
     key: str | None = None
     done: dict[int, list[float]] = attrs.Factory(dict)
-    errors: dict[int, str] = attrs.Factory(dict)
+    errors: dict[int, _Cause] = attrs.Factory(dict)
 
     @property
     def size(self) -> int:
@@ -96,10 +124,15 @@ class _Series:
         return len(self.test_folds) * self.folds
 
     def trial(self) -> Trial:
-        """The finished folds. Each holds its seconds, then what the probe measured."""
-        table = np.array([self.done[index] for index in range(self.size)])
+        """The finished folds."""
+        records = [self.done[index] for index in range(self.size)]
+        end = 2 + int(records[0][1])
+        table = np.array([record[:end] for record in records])
         table = table.reshape(len(self.test_folds), self.folds, -1)
-        return Trial(self.dataset.name, self.method, table[..., 1:], table[..., 0])
+        tallies = np.concatenate([record[end:] for record in records]).astype(np.int64)
+        return Trial(
+            self.dataset.name, self.method, table[..., 2:], table[..., 0], tallies.reshape(-1, 3)
+        )
 
     def pending(self) -> Iterator[list[int]]:
         """The folds still to run, in the groups that make a task."""
@@ -135,7 +168,7 @@ def run_folds(
         advance(sum(len(series.done) for series in everything))
         _Runner(probe, plan.seed, jobs, store, advance).complete(everything)
     failures = tuple(
-        Failure(series.dataset.name, series.method, series.errors[min(series.errors)])
+        Failure(series.dataset.name, series.method, *series.errors[min(series.errors)])
         for series in everything
         if series.errors
     )
@@ -191,7 +224,7 @@ class _Runner:
             # A method that kills its worker, or cannot be sent to one, stops every task.
             # Running each alone finds which.
             if len(group) == 1:
-                yield 0, {}, {0: _describe(error)}
+                yield 0, {}, {0: _Cause.of(error)}
             else:
                 for series in group:
                     self.complete([series])
@@ -215,28 +248,34 @@ def _run_task(
             try:
                 done[index] = _measure(classifier, probe, fold)
             except Exception as error:
-                return place, done, {index: _describe(error)}
+                return place, done, {index: _Cause.of(error)}
     return place, done, {}
 
 
 def _measure(classifier: Classifier, probe: Probe, fold: Fold) -> list[float]:
     start = time.perf_counter()
-    fitted = seeded(classifier, fold.seed[0])
+    fitted = _seeded(classifier, fold.seed[0])
     if type(fitted) is EvidentialClassifier:  # so that its errors name the columns
         fitted.fit(*fold.train(), feature_names=fold.dataset.feature_names)
     else:
         fitted.fit(*fold.train())
-    values = np.asarray(probe(fitted, fold), dtype=np.float64)
+    scores, tallies = probe(fitted, fold)
+    values = np.asarray(scores, dtype=np.float64)
     if not np.isfinite(values).all():
-        raise UndefinedError("A score is not finite. Use fewer folds, or another metric.")
-    return [time.perf_counter() - start, *values.tolist()]
+        raise UndefinedError("A score is not a finite number. Use fewer folds, or another metric.")
+    return [time.perf_counter() - start, len(values), *values.tolist(), *np.ravel(tallies).tolist()]
 
 
 _thread_pools = cache(ThreadpoolController)
 
 
-def _describe(error: Exception) -> str:
-    return str(error) if isinstance(error, EvidframeError) else described(error)
+def _seeded(classifier: Classifier, seed: int) -> Classifier:
+    """An unfitted copy, in which every `random_state` that was left open is the seed."""
+    copy: Classifier = clone(classifier, safe=False)
+    if isinstance(copy, BaseEstimator):
+        unset = (key for key, value in copy.get_params().items() if value is None)
+        copy.set_params(**{key: seed for key in unset if key.split("__")[-1] == "random_state"})
+    return copy
 
 
 @contextmanager

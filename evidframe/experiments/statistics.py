@@ -1,10 +1,11 @@
-"""Tests for comparing methods over several data sets, after Demšar (2006)."""
+"""Tests for comparing methods over several data sets (Demšar, 2006), or over the folds of one."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import attrs
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import stats
 
 from evidframe.errors import DataError, SettingError
@@ -38,6 +39,68 @@ class Contrast:
     statistic: float
     p_value: float
     adjusted_p_value: float
+
+
+@attrs.frozen
+class FoldContrast:
+    """A two-sided test of one method against the control, over the folds of one data set.
+
+    Attributes:
+        method: The method compared.
+        control: The method that it is compared with.
+        difference: Its mean score less the control's; negative when the control is better.
+        statistic: The corrected t statistic.
+        p_value: The p-value of this test alone.
+        adjusted_p_value: The p-value after Holm's correction for all the contrasts.
+    """
+
+    method: str
+    control: str
+    difference: float
+    statistic: float
+    p_value: float
+    adjusted_p_value: float
+
+
+def corrected_t_test(
+    scores: Mapping[str, ArrayLike], folds: int, control: str | None = None
+) -> list[FoldContrast]:
+    r"""The corrected resampled t-test of each method against the control, with Holm's correction.
+
+    The training sets of a cross-validation overlap, so the plain paired t-test finds differences
+    that are not there. After Nadeau and Bengio (2003), for $n$ differences $d$ from repeats of
+    $k$ folds, $t = \bar d / \sqrt{(1/n + 1/(k - 1))\, s_d^2}$, with $n - 1$ degrees of freedom.
+
+    Args:
+        scores: Each method's score on every fold of every repeat, all in the same order.
+        folds: The number of folds in one repeat.
+        control: By default, the method with the best mean.
+    """
+    rows = {method: np.ravel(values) for method, values in scores.items()}
+    sizes = {len(row) for row in rows.values()}
+    if len(rows) < 2 or len(sizes) > 1 or not 2 <= folds <= min(sizes):
+        raise DataError(
+            "The t-test needs at least two methods, scored on the same two or more folds."
+        )
+    table = Scores(map(str, range(min(sizes))), rows, np.transpose(list(rows.values())))
+    means = table.means()
+    control = max(means, key=means.__getitem__) if control is None else control
+    reference = table.column(control)
+
+    def test(method: str) -> tuple[float, float, float]:
+        differences = (table.column(method) - reference).round(TIE_DECIMALS)
+        mean, count = float(differences.mean()), len(differences)
+        if not np.ptp(differences):
+            return (mean, math.copysign(math.inf, mean), 0.0) if mean else (0.0, 0.0, 1.0)
+        t = mean / math.sqrt((1 / count + 1 / (folds - 1)) * differences.var(ddof=1))
+        return mean, t, float(2 * stats.t.sf(abs(t), count - 1))
+
+    tests = {method: test(method) for method in rows if method != control}
+    adjusted = holm([p_value for *_, p_value in tests.values()])
+    return [
+        FoldContrast(method, control, *outcome, p_value)
+        for (method, outcome), p_value in zip(tests.items(), adjusted, strict=True)
+    ]
 
 
 def friedman(scores: Scores) -> Significance:

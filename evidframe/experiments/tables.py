@@ -1,9 +1,11 @@
 """Scores and their statistics as tables show them."""
 
+from collections.abc import Sequence
+
 from evidframe.experiments import statistics
 from evidframe.experiments.scores import Scores
 from evidframe.report import Section
-from evidframe.text_table import TextTable
+from evidframe.text_table import Number, TextTable
 
 
 def figure(value: float, deviation: float | None = None, *, percent: bool = True) -> str:
@@ -13,7 +15,28 @@ def figure(value: float, deviation: float | None = None, *, percent: bool = True
     ('95.83 ± 3.36', '-0.2500')
     """
     parts = (part for part in (value, deviation) if part is not None)
-    return " ± ".join(f"{100 * part:.2f}" if percent else f"{part:.4f}" for part in parts)
+    return Number(" ± ".join(f"{100 * part:z.2f}" if percent else f"{part:z.4f}" for part in parts))
+
+
+def _p_value(p: float) -> str:
+    return Number("<0.001" if p < 0.001 else f"{p:.3f}")
+
+
+def t_tests(tests: Sequence[statistics.FoldContrast], *, percent: bool = True) -> Section:
+    """The corrected resampled t-test of each method against the control."""
+    rows = [
+        [
+            test.method,
+            figure(test.difference, percent=percent),
+            Number(f"{test.statistic:z.2f}".replace("inf", "∞")),
+            *map(_p_value, (test.p_value, test.adjusted_p_value)),
+        ]
+        for test in tests
+    ]
+    return Section(
+        f"Each method against {tests[0].control}, by the corrected resampled t-test",
+        TextTable(["method", "difference", "t", "p", "Holm"], rows),
+    )
 
 
 def significance(
@@ -40,8 +63,8 @@ def significance(
     rows = [
         [
             z.method,
-            f"{z.rank_difference:+.2f}",
-            *(f"{p:.3g}" for p in (w.p_value, w.adjusted_p_value, z.p_value, z.adjusted_p_value)),
+            Number(f"{z.rank_difference:+z.2f}"),
+            *map(_p_value, (w.p_value, w.adjusted_p_value, z.p_value, z.adjusted_p_value)),
         ]
         for z, w in zip(by_rank, signed, strict=True)
     ]

@@ -5,7 +5,7 @@ from sklearn.naive_bayes import GaussianNB
 from evidframe import SimpleRule, registry
 from evidframe.errors import EvidframeError
 from evidframe.experiments import compare
-from evidframe.experiments.classifiers import classifier, classifiers, completed
+from evidframe.experiments.method_names import classifier, classifiers, completed
 from evidframe.methods import Dempster
 
 
@@ -32,7 +32,10 @@ def test_each_part_of_a_text_finds_its_role():
 
 def test_a_generator_gets_the_rule_for_its_kind_of_mass():
     methods = ["triangular_open", "complex_gaussian:phase=0.2+cbet"]
-    assert [model.rule for model in classifiers(methods).values()] == ["gcr", "cecr"]
+    assert [model.build_pipeline().rule.name for model in classifiers(methods).values()] == [
+        "gcr",
+        "cecr",
+    ]
     assert compare(methods, "iris", repeats=1).scores().values.min() > 0.8
 
 

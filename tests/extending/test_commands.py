@@ -4,7 +4,6 @@ import attrs
 import pytest
 
 from evidframe import Property, SimpleMeasure, registry
-from evidframe.cli.formulas import readable
 from evidframe.methods import Yager
 
 
@@ -23,7 +22,7 @@ def test_the_list_has_role_name_kinds_and_distribution(run):
 
 def test_a_page_has_the_formula_the_settings_the_claims_and_the_source(run):
     page = run("methods", "discount")
-    assert "m'(A) = α m(A)" in page
+    assert r"m'(A) = \alpha\, m(A)" in page
     assert "reliability (required): One number for all sources" in page
     assert "Source: Shafer (1976)" in page
     assert "threshold = 0.0" in run("methods", "pignistic:threshold=0.7")
@@ -51,23 +50,6 @@ def test_a_method_with_no_docstring_and_a_broken_constructor_is_still_shown(run)
     with registry.scoped(Bare):
         assert " bare " in run("methods")
         assert run("methods", "bare").startswith("bare: a measure from script\n\nKinds: real\n")
-
-
-@pytest.mark.parametrize(
-    ("latex", "text"),
-    [
-        (r"\frac{a + b}{2 c}", "(a + b)/(2 c)"),
-        (r"\tfrac12 x", "(1/2) x"),
-        (r"\frac{1}{t}K", "(1/t) K"),
-        (r"2^{|A| - 1}", "2^{|A| - 1}"),
-        (r"\sum_{A \ni x}m(A)", "∑_{A ∋ x} m(A)"),
-        (r"\operatorname{Bel}(\bar{A})", "Bel(bar(A))"),
-        (r"\unheardof x", "unheardof x"),
-        (r"\frac{a}{b", r"\frac{a}{b"),
-    ],
-)
-def test_a_formula_keeps_its_meaning_as_text(latex, text):
-    assert readable(f"${latex}$") == text
 
 
 def test_a_failed_axiom_is_no_fault_but_a_false_claim_is(run):

@@ -15,9 +15,11 @@ from evidframe.experiments.papers.figures import (
     read_printed,
     scores_of,
 )
+from evidframe.experiments.papers.rb_discount import RbDiscount
 from evidframe.experiments.robustness import RATIOS, Robustness, stress
 from evidframe.experiments.runner import RunOptions
 from evidframe.io import Dataset
+from evidframe.sklearn import EvidentialClassifier
 
 PRINTED = read_printed("ode_bpa.csv")
 DATASETS = tuple(dict.fromkeys(place.row for place in PRINTED if place.table == 7))
@@ -28,8 +30,8 @@ METHODS = {
     "Gaussian nested mapping": "xu",
     "OTSU grouping mapping": "otsu",
     "Gaussian + Deng Ent": "gaussian_deng",
-    "Gaussian + RB Diverg": "xu+rb",
-    "OTSU + RB Diverg": "otsu+rb",
+    "Gaussian + RB Diverg": "xu+rb_discount",
+    "OTSU + RB Diverg": "otsu+rb_discount",
     "Wang's Gaussian": "wang",
     "Xu's Gaussian": "xu",
     "Li's RBFN": "rbf",
@@ -39,18 +41,22 @@ METHODS = {
     "Decision Tree": "decision_tree:min_samples_split=10",
     "Naive Bayes": "naive_bayes",
 }
+_UNREGISTERED = {
+    f"{generator}+rb_discount": EvidentialClassifier(generator, steps=[RbDiscount()])
+    for generator in ("xu", "otsu")
+}
 _CONTROL = "ODE-BPA"
 _STRESSED = {"xu": "Gaussian Baseline", "ode": "ODE-BPA"}
 _TITLES = {
     3: "Accuracy (%) of the two mappings",
     4: "Accuracy (%) of the ablations",
-    5: "MeanScore of the ablations",
+    5: "Mean accuracy (%) and rank of the ablations",
     6: "Ablations against ODE-BPA",
     7: "Accuracy (%) of the generators",
-    8: "MeanScore of the generators",
+    8: "Mean accuracy (%) and rank of the generators",
     9: "Generators against ODE-BPA",
     10: "Accuracy (%) of classical classifiers",
-    11: "MeanScore of the classical classifiers",
+    11: "Mean accuracy (%) and rank of the classical classifiers",
     12: "Classical classifiers against ODE-BPA",
     13: "Accuracy (%) by share of rows with feature 1 in conflict, at noise 0.1",
 }
@@ -59,7 +65,9 @@ _NOTES = (
     "KNeighborsClassifier for KNN, SVC(gamma=1) for SVM, DecisionTreeClassifier("
     "min_samples_split=10) for the tree, and GaussianNB for naive Bayes.",
     "Jiang's FuzzyEnv could not be identified. It is shown as printed, and ranked by its printed "
-    "accuracies. The RB variants and the RBF network are our readings of an outline.",
+    "accuracies. The RBF network is built from an outline of the method. The paper does not define "
+    "its two RB variants; ours discount each source by its RB divergence from the most uncertain "
+    "mass function, which is the reading that fits the printed accuracies best.",
     "The column p holds the rank z-test, which is what the paper's Tables 6 and 9 print under "
     "Wilcoxon's name. The true signed-rank test stands beside it.",
     "The paper's 100% on blood_transfusion needs the label as a fifth feature; ours has four. "
@@ -69,7 +77,8 @@ _NOTES = (
 
 def regenerate(datasets: Sequence[Dataset], run: RunOptions) -> Reproduction:
     """Run the paper's experiments on these of its data sets."""
-    comparison = compare(list(dict.fromkeys(METHODS.values())), datasets, folds=FOLDS, **run)
+    methods = {text: _UNREGISTERED.get(text, text) for text in METHODS.values()}
+    comparison = compare(methods, datasets, folds=FOLDS, **run)
     ours, failures = accuracies(comparison, PRINTED, METHODS), comparison.failures
     if len(datasets) > 1 and not failures:
         unidentified = {p: e for p, e in PRINTED.items() if p.column not in METHODS}
