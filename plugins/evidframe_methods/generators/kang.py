@@ -34,9 +34,11 @@ class Kang(BPAGenerator[RealMass]):
     D^2 = \left(x - \frac{l + h}{2}\right)^2 + \frac{(h - l)^2}{12}$$
 
     $D^2$ is the mean squared distance to a point of the interval. A categorical feature has the
-    shared categories in its place, each at a distance of 0 or 1. In a sparse feature, such as a rare flag,
-    a class that shows the usual value takes the whole range. It keeps its own only if it shows no
-    other value, in so many rows that the chance of that is below 1%.
+    shared categories in its place, each at a distance of 0 or 1.
+
+    In a sparse feature, such as a rare flag, a class that shows the usual value takes the whole
+    range. It keeps its own only if it shows no other value, in so many rows that the chance of that
+    is below 1%.
 
     Choose it as a baseline. Its masses depend on the unit of each feature, and it takes up to 14
     classes.
