@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+import warnings
+from collections.abc import Container, Hashable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias, get_args
 
 import attrs
 import numpy as np
-from numpy.typing import ArrayLike
 
 from evidframe._storage import blocks
 from evidframe.arrays import Numbers, last_axis_first
@@ -60,7 +60,9 @@ def fuse_rasters(
         repair: As for mass functions. `"remainder"` gives Θ whatever the layers leave.
 
     Returns:
-        The layers, on the coordinates of the sources. All are NaN where no source has data.
+        The layers, with the coordinates and the coordinate reference system of the sources. All
+        are NaN where no source has data. If the sources already use the name `label` or `set`, the
+        new dimension is called `label_` or `set_`.
 
     Examples:
         >>> from evidframe import registry
@@ -76,7 +78,8 @@ def fuse_rasters(
     if unknown := [field for field in fields if field not in get_args(Field)]:
         raise SettingError(f"The fields are {', '.join(get_args(Field))}, not {unknown[0]!r}.")
     layered = [_layers(frame, source, at) for at, source in enumerate(sources)]
-    layers = _aligned([layer for source in layered for layer in source.values()])
+    given = [layer for source in layered for layer in source.values()]
+    layers = _aligned(list(map(_masked, given)))
     sizes = {dim: size for layer in layers for dim, size in layer.sizes.items()}
     places = [xr.DataArray(np.arange(size), dims=[dim]) for dim, size in sizes.items()]
 
@@ -88,7 +91,17 @@ def fuse_rasters(
     # A dry run on no cells gives the types and names, and meets every error of the settings now.
     empty = job.result([np.empty(0, layer.dtype) for layer in layers])
     samples, fused_frame = job.read(empty), pipeline.rule.output_frame(frame)
-    dims = {name: [_EXTRA_DIMS[name]] if name in _EXTRA_DIMS else [] for name in samples}
+    coords = xr.merge(
+        [layer.coords for layer in given], compat="minimal", join="exact", combine_attrs="override"
+    ).coords
+    taken = {*sizes, *coords}
+    if clashes := [name for name in samples if name in taken]:
+        raise DataError(
+            f"The sources have a dimension or coordinate {clashes[0]!r}, which is also the name of "
+            "a fused layer. Rename it first."
+        )
+    extra = {name: _unused(dim, taken) for name, dim in _EXTRA_DIMS.items()}
+    dims = {name: [extra[name]] if name in extra else [] for name in samples}
     extra_sizes = {dim: len(samples[name]) for name in samples for dim in dims[name]}
     arrays = xr.apply_ufunc(
         job,
@@ -101,11 +114,14 @@ def fuse_rasters(
         keep_attrs=False,
     )
     fused = xr.Dataset(dict(zip(samples, arrays if len(samples) > 1 else [arrays], strict=True)))
+    fused = _georeferenced(fused.assign_coords(coords), given)
     if "pignistic" in fused:
         is_numbered = all(isinstance(label, int) for label in fused_frame)
-        fused.coords["label"] = list(fused_frame if is_numbered else map(str, fused_frame))
+        fused.coords[extra["pignistic"]] = list(
+            fused_frame if is_numbered else map(str, fused_frame)
+        )
     if masses:
-        fused.coords["set"] = [fused_frame.describe(fused_frame.encode(s)) for s in masses]
+        fused.coords[extra["mass"]] = [fused_frame.describe(fused_frame.encode(s)) for s in masses]
     if "decision" in fused:
         fused["decision"].attrs["options"] = [str(option) for option in empty.decision.options]
     return fused.transpose(..., *sizes)
@@ -126,11 +142,33 @@ def _layers(frame: Frame, source: Raster, at: int) -> dict[Hypothesis, xr.DataAr
         labels = source.indexes[dims[0]].tolist()
         source = {label: source.sel({dims[0]: label}, drop=True) for label in labels}
     items: Any = source.items()  # Any: a Dataset's keys are labels, but not by their type
-    return {focal: _masked(layer) for focal, layer in items}
+    return {focal: x if isinstance(x, xr.DataArray) else xr.DataArray(x) for focal, x in items}
 
 
-def _masked(layer: ArrayLike) -> xr.DataArray:
-    array = layer if isinstance(layer, xr.DataArray) else xr.DataArray(layer)
+def _unused(name: str, taken: Container[Hashable]) -> str:
+    return _unused(f"{name}_", taken) if name in taken else name
+
+
+def _georeferenced(fused: xr.Dataset, layers: Sequence[xr.DataArray]) -> xr.Dataset:
+    """Point each layer to the coordinate that holds the reference system, as in the sources."""
+    systems = [
+        layer.coords[name]
+        for layer in layers
+        if (name := layer.encoding.get("grid_mapping") or layer.attrs.get("grid_mapping"))
+        in layer.coords
+    ]
+    if len({system.attrs.get("crs_wkt") for system in systems} - {None}) > 1:
+        warnings.warn(
+            "The sources state different coordinate reference systems, and the result has the "
+            "first. If they really differ, reproject the sources to one grid before fusing.",
+            stacklevel=3,
+        )
+    for layer in fused.data_vars.values() if systems else ():
+        layer.encoding["grid_mapping"] = systems[0].name
+    return fused
+
+
+def _masked(array: xr.DataArray) -> xr.DataArray:
     for marker in {array.attrs.get("_FillValue"), array.attrs.get("nodata")} - {None}:
         # As a Python number it is rounded to the layer's precision, as the cells that hold it were.
         array = array.where(array != np.asarray(marker).item())

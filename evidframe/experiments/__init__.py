@@ -1,4 +1,4 @@
-"""A results section from one call: cross-validation, statistics, robustness, tables and plots."""
+"""A paper's results from one call: studies of rules, cross-validation, statistics and plots."""
 
 from evidframe.experiments.comparison import Comparison, MeanScore, compare
 from evidframe.experiments.confusion import Confusion
@@ -23,6 +23,7 @@ from evidframe.experiments.statistics import (
     rank_test,
     wilcoxon,
 )
+from evidframe.experiments.studies import Study, as_sources_arrive, monte_carlo, sweep
 from evidframe.text_table import Math
 
 __all__ = [
@@ -39,7 +40,9 @@ __all__ = [
     "Robustness",
     "Scores",
     "Significance",
+    "Study",
     "Trial",
+    "as_sources_arrive",
     "cliques",
     "compare",
     "corrected_t_test",
@@ -49,10 +52,12 @@ __all__ = [
     "iman_davenport",
     "leaking_features",
     "load_datasets",
+    "monte_carlo",
     "plot_critical_difference",
     "plot_robustness",
     "rank_test",
     "reproduce",
     "stress",
+    "sweep",
     "wilcoxon",
 ]

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
+from evidframe.arrays import Numbers
 from evidframe.errors import DataError, SettingError
 from evidframe.experiments.scores import TIE_DECIMALS, Scores
 
@@ -161,6 +162,18 @@ def rank_test(scores: Scores, control: str | None = None) -> list[Contrast]:
         return Significance(z, math.erfc(z / math.sqrt(2)))
 
     return _contrasts(scores, control, test)
+
+
+def mean_and_deviation(values: Numbers) -> tuple[Numbers, Numbers]:
+    """The mean and sample standard deviation along the last axis, of the values other than NaN.
+
+    Each is NaN where there are too few values for it.
+    """
+    counts = np.count_nonzero(~np.isnan(values), axis=-1)
+    with np.errstate(invalid="ignore"):
+        means = np.nansum(values, axis=-1) / counts
+        squares = np.nansum(np.abs(values - means[..., None]) ** 2, axis=-1)
+        return means, np.sqrt(squares / np.maximum(counts - 1, 0))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -197,6 +197,7 @@ def random_mass(
     *,
     seed: int | np.random.Generator,
     focal_sets: int | None = None,
+    non_dogmatic: bool = False,
     shape: int | Shape = (),
     kind: type[In] = REAL,
 ) -> In:
@@ -209,6 +210,7 @@ def random_mass(
         frame: The hypotheses.
         seed: The same seed gives the same masses. Pass one generator to draw several in turn.
         focal_sets: How many each row has. By default 4, or all that a smaller frame has.
+        non_dogmatic: Whether Θ is always one of them, as the cautious rule needs.
         shape: The shape of the batch.
         kind: The kind of mass to build.
 
@@ -224,7 +226,11 @@ def random_mass(
     shape = np.broadcast_shapes(shape)
     rows = int(np.prod(shape))
     refuse_above_limit(count, rows)
-    sets = _distinct_sets(random, frame.width, first, count, rows)
+    if non_dogmatic and count < available:
+        others = _distinct_sets(random, frame.width, range(first, frame.full), count - 1, rows)
+        sets = np.concatenate([others, as_sets([[frame.full] * rows], frame.width)])
+    else:
+        sets = _distinct_sets(random, frame.width, range(first, frame.full + 1), count, rows)
     amounts = random.dirichlet(np.ones(count), rows).T.copy()
     if kind.is_complex:
         amounts = amounts + 1j * (random.dirichlet(np.ones(count), rows).T - 1 / count)
@@ -234,12 +240,12 @@ def random_mass(
 
 
 def _distinct_sets(
-    random: np.random.Generator, width: int, first: int, count: int, rows: int
+    random: np.random.Generator, width: int, choices: range, count: int, rows: int
 ) -> Sets:
-    """Bitmasks from `first` up, of shape `(count, rows)`; one list if that is all there are."""
-    available = (1 << width) - first
+    """Bitmasks among `choices`, of shape `(count, rows)`; one list if that is all there are."""
+    first, available = choices.start, choices.stop - choices.start
     if count == available:
-        return np.arange(first, 1 << width)
+        return np.arange(first, choices.stop)
     sets = as_sets(np.zeros((rows, count), dtype=int), width)
     if available <= 4 * count:  # drawing again and again would be slow
         for block in blocks(rows, available):
@@ -253,6 +259,6 @@ def _distinct_sets(
         else:
             sets[redraw] = pack_sets(random.integers(0, 2, (width, wanted), dtype=bool))
         sets.sort()
-        redraw = sets < first
+        redraw = (sets < first) | (sets > choices[-1])
         redraw[:, 1:] |= sets[:, 1:] == sets[:, :-1]
     return sets.T.copy()

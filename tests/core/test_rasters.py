@@ -110,3 +110,41 @@ def test_a_double_marks_the_gaps_of_a_single_precision_layer():
 def test_one_field_or_set_is_not_taken_apart(one):
     with pytest.raises(SettingError, match="are lists"):
         fuse_rasters(registry.pipeline(), FRAME, [{"water": np.ones(2)}], **one)
+
+
+def projected(values, wkt="UTM zone 33N", dims=("y", "x")):
+    """A layer as rioxarray opens it."""
+    coords = {dim: (dim, [0.0, 30.0], {"units": "metre"}) for dim in dims}
+    coords["spatial_ref"] = ((), 0, {"crs_wkt": wkt})
+    layer = xr.DataArray(np.full((2, 2), values), coords, dims, attrs={"_FillValue": -1})
+    layer.encoding["grid_mapping"] = "spatial_ref"
+    return layer
+
+
+def fuse_two(first, second, **settings):
+    sources = [{"a": first}, {"b": second}]
+    frame = Frame.of(["a", "b"])
+    return fuse_rasters(registry.pipeline(), frame, sources, repair="remainder", **settings)
+
+
+def test_the_reference_system_and_the_units_are_kept():
+    bands = (projected(x).assign_coords(band=at).chunk() for at, x in enumerate([0.8, 0.5]))
+    fused = fuse_two(*bands)
+    assert fused["spatial_ref"].attrs == {"crs_wkt": "UTM zone 33N"}
+    assert fused["x"].attrs == fused["y"].attrs == {"units": "metre"}
+    assert {layer.encoding["grid_mapping"] for layer in fused.values()} == {"spatial_ref"}
+    assert (fused["conflict"].attrs, "band" in fused.coords) == ({}, False)
+
+
+def test_different_reference_systems_are_pointed_out():
+    with pytest.warns(UserWarning, match="different coordinate reference systems"):
+        fuse_two(projected(0.8), projected(0.5, "UTM zone 34N"))
+
+
+def test_the_sources_may_use_the_names_of_the_new_dimensions():
+    layers = (projected(x, dims=("label", "set")).chunk() for x in (0.8, 0.5))
+    fused = fuse_two(*layers, masses=["a"])
+    assert fused["pignistic"].dims == ("label_", "label", "set")
+    assert fused["mass"].sel(set_="{a}").values == pytest.approx(np.full((2, 2), 0.4 / 0.6))
+    with pytest.raises(DataError, match="'conflict', which is also the name of a fused layer"):
+        fuse_two(projected(0.8, dims=("conflict", "x")), 0.5)

@@ -225,3 +225,18 @@ def test_a_grid_cell_with_decay():
 def test_bad_input_is_refused(error, message, call):
     with pytest.raises(error, match=message):
         call()
+
+
+@pytest.mark.parametrize(("size", "count"), [(1, 1), (2, 3), (3, 1), (3, 4), (5, 3), (70, 3)])
+def test_non_dogmatic_masses_have_theta_among_their_focal_sets(size, count):
+    frame = Frame.of(range(size))
+    m = toolbox.random_mass(frame, seed=0, focal_sets=count, non_dogmatic=True, shape=200)
+    assert m.mass(frame.theta).min() > 0
+    assert {len(row.to_dict()) for row in m.rows()} == {count}
+
+
+@pytest.mark.parametrize("count", [2, 4])
+def test_the_other_sets_of_non_dogmatic_masses_are_equally_likely(count):
+    m = toolbox.random_mass(ABC, seed=0, focal_sets=count, non_dogmatic=True, shape=20_000)
+    expected = [0, *[(1 - 1 / count) / 6] * 6, 1 / count]
+    assert m.to_dense().mean(axis=0) == pytest.approx(expected, abs=0.01)
