@@ -42,8 +42,12 @@ class Measure(Method, Generic[In_contra]):
         if len(masses) != self.arity:
             wanted = ("one mass function", "two mass functions")[self.arity - 1]
             raise SettingError(f"{type(self).__name__} takes {wanted}, not {len(masses)}.")
-        checked = self._sources(masses)
-        return unwrap(self._numbers(self._evaluate(checked), checked[0].shape))
+        if self.arity == 2 or type(masses[0]) not in self.accepts:
+            masses = tuple(self._sources(masses))
+        value, shape = self._evaluate(masses), masses[0].shape
+        if isinstance(value, float) and not shape and math.isfinite(value):
+            return float(value)  # type: ignore[return-value]  # see `Real`
+        return unwrap(self._numbers(value, shape))
 
 
 @attrs.frozen

@@ -17,6 +17,13 @@ from evidframe.toolbox.constructors import (
     random_mass,
     simple_support,
 )
+from evidframe.toolbox.decomposition import (
+    Weights,
+    conjunctive_weights,
+    disjunctive_weights,
+    from_weights,
+    with_least_weights,
+)
 from evidframe.toolbox.reframing import balloon, coarsen, embed, extend, marginalize, refine
 from evidframe.toolbox.representations import (
     belief,
@@ -34,12 +41,6 @@ from evidframe.toolbox.revision import (
     decombine,
     decondition,
     summarize,
-)
-from evidframe.toolbox.weights import (
-    Weights,
-    conjunctive_weights,
-    disjunctive_weights,
-    from_weights,
 )
 
 __all__ = [
@@ -76,4 +77,5 @@ __all__ = [
     "refine",
     "simple_support",
     "summarize",
+    "with_least_weights",
 ]

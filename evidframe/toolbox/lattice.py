@@ -1,5 +1,6 @@
 """Sums over supersets, on just the sets where a commonality can change."""
 
+import functools
 import itertools
 import math
 from abc import ABC, abstractmethod
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike
 from evidframe._storage import (
     Assignment,
     WideArray,
+    align,
     as_sets,
     blocks,
     factorize,
@@ -18,13 +20,15 @@ from evidframe._storage import (
     set_sizes,
     superset_sums,
 )
-from evidframe.arrays import BoolArray, FloatArray, Sets, Shape
+from evidframe.arrays import BoolArray, FloatArray, IntArray, Sets, Shape
 from evidframe.errors import TooLargeError
 
 MAX_SETS = 4096
 MAX_DENSE_WIDTH = 20
 NEGLIGIBLE_DEFICIT = 1e-9
 """A mass this far below zero, relative to the terms that gave it, is taken as zero."""
+FAINT = 1e-6
+"""A difference this small, relative to its terms, has lost too many digits."""
 _EPSILON = float(np.finfo(float).eps)
 _FEW_SETS = 64  # up to here, one list for the whole batch is quickest
 
@@ -32,26 +36,33 @@ _FEW_SETS = 64  # up to here, one list for the whole batch is quickest
 class Lattice(ABC):
     """The whole frame and every intersection of some sets, each after its supersets.
 
-    Numbers on it have the shape `(sets, rows)`.
+    Numbers on it have the shape `(sets, sources, rows)`.
 
     Attributes:
         sets: Bitmasks that broadcast against the numbers.
+        is_proper: Which of them are not the whole frame.
         levels: Slices of the sets. No set has a strict superset in its own level.
         round_off: For each set, the relative error of a signed sum over its supersets.
     """
 
-    width: int
-    sets: Sets
-    levels: list[slice]
     round_off: FloatArray
 
+    def __init__(self, width: int, sets: Sets, levels: list[slice]) -> None:
+        self.width, self.sets, self.levels = width, sets, levels
+        self.is_proper: BoolArray = sets != (1 << width) - 1
+
     @abstractmethod
-    def spread(self, sets: Sets, numbers: WideArray) -> WideArray:
-        """Numbers on some of the sets, with zeros on the others."""
+    def _places(self, sets: Sets) -> IntArray:
+        """The place of each set, for sets of shape `(entries, sources or 1, rows or 1)`."""
 
     @abstractmethod
     def above(self, numbers: WideArray, level: int) -> WideArray:
         """For each set of a level, the sum over its strict supersets in the levels before."""
+
+    def above_each(self, numbers: WideArray) -> WideArray:
+        """For every set, the sum over its strict supersets."""
+        lower = [self.above(numbers, level) for level, _ in self.lower_levels()]
+        return WideArray.concatenate([numbers[:1] * 0, *lower])
 
     def lower_levels(self) -> Iterator[tuple[int, slice]]:
         """The number and the slice of each level below the whole frame."""
@@ -61,114 +72,166 @@ class Lattice(ABC):
         """The first flagged set of a level."""
         return int(np.broadcast_to(self.sets[at], where.shape)[where][0])
 
-    def assignment(self, numbers: WideArray, shape: Shape, flip: int = 0) -> Assignment:
-        """The inverse of `on_lattice`."""
-        used = np.flatnonzero(numbers.nonzero.any(axis=1))
-        amounts, sets = numbers[used].reshape((len(used), *shape)), self.sets[used] ^ flip
-        sets = sets if sets.shape[1] == 1 else sets.reshape(amounts.shape)
-        return Assignment(self.width, sets, amounts.narrowed(), distinct=True)
+    def placed(self, sets: Sets, numbers: WideArray) -> WideArray:
+        """Numbers on some of the sets, with zeros on the others."""
+        entries, sources, rows = numbers.shape
+        places, flat = self._places(sets), (entries, sources * rows)
+        if places.shape[1:] == (1, 1):
+            places = places.reshape(entries)
+        else:
+            places = np.broadcast_to(places, numbers.shape).reshape(flat)
+        count = len(self.sets)
+        return numbers.reshape(flat).scatter(places, count).reshape((count, sources, rows))
+
+    def spread(self, assignment: Assignment) -> WideArray:
+        """The inverse of `assignment`."""
+        if not assignment.shape:
+            assignment = assignment.broadcast_to((1, 1))
+        return self.placed(assignment.sets, assignment.amounts)
+
+    def assignment(self, numbers: WideArray) -> Assignment:
+        """The numbers as a batch of shape `(sources, rows)`, or as one row if there is one."""
+        used = np.flatnonzero(numbers.nonzero.any(axis=(1, 2)))
+        sets, amounts = self.sets[used], numbers[used].narrowed()
+        if amounts.shape[1:] == (1, 1):
+            amounts = amounts.reshape((len(used),))
+        return Assignment(self.width, sets, amounts, distinct=True)
+
+    def simple_factors(self, gains: WideArray, at: slice = slice(None)) -> list[Assignment]:
+        """For each of some sets that has a gain, an assignment of it, with 1 on the whole frame."""
+        width, full, sets = self.width, (1 << self.width) - 1, self.sets[at]
+        if gains.shape[1:] == (1, 1) and gains.is_plain:
+            pairs = zip(sets.ravel().tolist(), gains.array.ravel().tolist(), strict=True)
+            return [Assignment.of(width, {mask: gain, full: 1.0}) for mask, gain in pairs if gain]
+        one, factors = WideArray(np.ones((1, *gains.shape[1:]))), []
+        for k in np.flatnonzero(gains.nonzero.any(axis=(1, 2))):
+            amounts = WideArray.concatenate([gains[k : k + 1], one]).narrowed()
+            both = np.stack([sets[k], np.full_like(sets[k], full)])
+            factors.append(Assignment(width, both, amounts, distinct=True))
+        return factors
 
 
 class _Shared(Lattice):
     """One list of sets for all rows, with a level for each size. `None` means all subsets."""
 
-    def __init__(self, width: int, closed: set[int] | None) -> None:
+    def __init__(self, width: int, closed: Iterable[int] | None) -> None:
         self._rising = np.arange(1 << width) if closed is None else as_sets(sorted(closed), width)
         sizes = set_sizes(self._rising)
         order = np.argsort(-sizes, kind="stable")
-        sets, sizes, self._places = self._rising[order], sizes[order], np.argsort(order)
+        sets, sizes, self._order = self._rising[order], sizes[order], np.argsort(order)
         edges = [0, *(np.flatnonzero(sizes[1:] != sizes[:-1]) + 1).tolist(), len(sets)]
-        self.width, self.sets = width, sets[:, None]
-        self.levels = list(itertools.starmap(slice, itertools.pairwise(edges)))
-        self._inside: list[FloatArray] | None = None
+        levels = list(itertools.starmap(slice, itertools.pairwise(edges)))
+        super().__init__(width, sets[:, None, None], levels)
+        self._inside: FloatArray | None = None
         if closed is None:
             supersets = 2.0 ** (width - sizes)
         else:
-            self._inside = [
-                (self.sets[at] & sets[: at.start] == self.sets[at]).astype(float)
-                for at in self.levels
-            ]
-            supersets = np.concatenate([inside.sum(axis=1) for inside in self._inside]) + 1
-        self.round_off = round_off(supersets)[:, None]
+            self._inside = np.zeros((len(sets), len(sets)))
+            for at in levels:
+                own = sets[at, None]
+                self._inside[at, : at.start] = own & sets[: at.start] == own
+            supersets = self._inside.sum(axis=1) + 1
+        self.round_off = round_off(supersets)[:, None, None]
 
-    def spread(self, sets: Sets, numbers: WideArray) -> WideArray:
-        places = self._places[np.searchsorted(self._rising, sets)]
-        return numbers.scatter(places[:, 0] if sets.shape[1] == 1 else places, len(self.sets))
+    def _places(self, sets: Sets) -> IntArray:
+        # Padding may lie on any set, and its zero may go anywhere.
+        return self._order.take(self._rising.searchsorted(sets))
 
     def above(self, numbers: WideArray, level: int) -> WideArray:
         at = self.levels[level]
-        numbers = numbers[: at.start]
+        if self._inside is not None:
+            return _product(self._inside[at, : at.start], numbers[: at.start])
+        _, sources, rows = numbers.shape
+        known = numbers[: at.start].reshape((at.start, sources * rows))
+        dense = known.scatter(self.sets[: at.start, 0, 0], len(self.sets))
+        sums = _wide_superset_sums(dense)[self.sets[at, 0, 0]]
+        return sums.reshape((len(sums), sources, rows))
+
+    def above_each(self, numbers: WideArray) -> WideArray:
         if self._inside is None:
-            dense = numbers.scatter(self.sets[: at.start, 0], len(self.sets))
-            return _wide_superset_sums(dense)[self.sets[at, 0]]
-        inside = self._inside[level]
-        if numbers.is_plain:
-            return WideArray(inside @ numbers.array)
-        parts = blocks(len(inside), at.start * numbers.shape[1])
-        return WideArray.concatenate(
-            [(numbers[:, None] * inside[part].T[:, :, None]).sum() for part in parts]
-        )
+            return super().above_each(numbers)
+        return _product(self._inside, numbers)
+
+
+def _product(flags: FloatArray, numbers: WideArray) -> WideArray:
+    """For each row of flags, the sum of the numbers that it picks."""
+    sets, sources, rows = numbers.shape
+    if numbers.is_plain:
+        sums = flags.dot(numbers.array.reshape(sets, sources * rows))
+        return WideArray(sums.reshape(len(flags), sources, rows))
+    parts = (flags[part].T[:, :, None, None] for part in blocks(len(flags), sets * sources * rows))
+    return WideArray.concatenate([(numbers[:, None] * part).sum() for part in parts])
 
 
 class _OfEachRow(Lattice):
     """Falling bitmasks for each row, one to a level. Spare places repeat the whole frame."""
 
     def __init__(self, width: int, sets: Sets) -> None:
-        self.width, self.sets = width, sets
-        self.levels = [slice(at, at + 1) for at in range(len(sets))]
-        self._inside = [sets[:at] & sets[at] == sets[at] for at in range(len(sets))]
+        super().__init__(width, sets[:, None], [slice(at, at + 1) for at in range(len(sets))])
+        self._inside = [self.sets[:at] & own == own for at, own in enumerate(self.sets)]
         self.round_off = round_off([inside.sum(axis=0) + 1 for inside in self._inside])
 
-    def spread(self, sets: Sets, numbers: WideArray) -> WideArray:
-        places = np.zeros(numbers.shape, dtype=np.int64)
-        for entry, masks in enumerate(sets):
-            places[entry] = (self.sets == masks).argmax(axis=0)
-        return numbers.scatter(places, len(self.sets))
+    def _places(self, sets: Sets) -> IntArray:
+        return np.stack([(self.sets == masks).argmax(axis=0) for masks in sets])
 
     def above(self, numbers: WideArray, level: int) -> WideArray:
         inside: BoolArray = self._inside[level]
         return (numbers[:level] * inside).sum()[None]
 
 
-def on_lattice(batches: Sequence[Assignment], flip: int = 0) -> tuple[Lattice, list[WideArray]]:
-    """Batches of one shape on one lattice. With the whole frame as `flip`, on the complements."""
+def on_lattice(batches: Sequence[Assignment]) -> tuple[Lattice, WideArray]:
+    """One lattice for batches of one shape, and their amounts on it."""
     width, rows = batches[0].width, math.prod(batches[0].shape)
-    entries = [_entries(batch, rows, flip) for batch in batches]
-    lattice = _lattice(width, rows, entries)
-    refuse_above_limit(len(lattice.sets), rows)
-    return lattice, [lattice.spread(sets, amounts) for sets, amounts in entries]
+    sets, amounts = align(batches)
+    amounts = amounts.reshape((len(sets), len(batches), rows)).narrowed()
+    sets = sets.reshape(len(sets), 1 if sets.size == len(sets) else rows)
+    lattice = _lattice(width, sets, amounts.nonzero.any(axis=1))
+    refuse_above_limit(len(lattice.sets), len(batches) * rows)
+    return lattice, lattice.placed(sets[:, None], amounts)
 
 
-def _entries(batch: Assignment, rows: int, flip: int) -> tuple[Sets, WideArray]:
-    """Sets and amounts with one batch axis. Padding is moved to the whole frame."""
-    amounts = batch.amounts.reshape((len(batch.amounts), rows)).narrowed()
-    sets, used = batch.sets ^ flip, amounts.nonzero
-    if sets.size == len(sets):
-        sets, used = sets.reshape(len(sets), 1), np.asarray(used.any(axis=1, keepdims=True))
-    return np.where(used, sets.reshape(used.shape), as_sets(batch.full, batch.width)), amounts
+def in_shape(assignment: Assignment, shape: Shape) -> Assignment:
+    """An assignment from a lattice, in the shape that its batch had."""
+    if assignment.shape == shape:
+        return assignment
+    rows = np.arange(math.prod(shape)).reshape(shape)
+    return assignment.take(rows) if assignment.shape else assignment.broadcast_to(shape)
 
 
-def _lattice(width: int, rows: int, entries: list[tuple[Sets, WideArray]]) -> Lattice:
-    """The cheapest lattice that holds the entries."""
-    listed = np.concatenate([sets.ravel() for sets, _ in entries])
-    distinct = factorize(listed, width)[0].tolist()
+def significant(numbers: WideArray, error: WideArray) -> WideArray:
+    """The numbers, with zero for those that are no larger than their error."""
+    if numbers.is_plain and error.is_plain:
+        return WideArray(np.where(np.abs(numbers.array) > error.array, numbers.array, 0))
+    return numbers * (abs(numbers) > error)
+
+
+def _lattice(width: int, sets: Sets, is_focal: BoolArray) -> Lattice:
+    """The cheapest lattice that holds the focal sets, which have the shape `(entries, rows)`."""
+    if sets.shape[1] == 1:
+        distinct = sets[is_focal.any(axis=1), 0].tolist()
+    else:
+        distinct = factorize(sets[is_focal], width)[0].tolist()
     if closed := intersections(width, distinct, _FEW_SETS):
-        return _Shared(width, closed)
+        return _small_lattice(width, frozenset(closed))
     most = min(MAX_SETS, 8 << width // 2)  # past this, all subsets are quicker
-    if rows > 1:
+    if is_focal.shape[1] > 1:
         whole = as_sets((1 << width) - 1, width)
-        own = np.concatenate([np.where(amounts.nonzero, sets, whole) for sets, amounts in entries])
+        own = np.where(is_focal, sets, whole)
         rows_differ = 2 * (own != whole).sum(axis=0).max() <= len(distinct)
         limit = most if width > MAX_DENSE_WIDTH else most // 4
-        if rows_differ and (sets := _intersections_by_row(own, whole, limit)) is not None:
-            return _OfEachRow(width, sets)
+        if rows_differ and (by_row := _intersections_by_row(own, whole, limit)) is not None:
+            return _OfEachRow(width, by_row)
     closed = intersections(width, distinct, most)
     if closed is None and width > MAX_DENSE_WIDTH:
         raise TooLargeError(
             f"The focal sets have more than {MAX_SETS:,} intersections, which is the limit on "
-            f"frames of more than {MAX_DENSE_WIDTH} elements. Summarise or coarsen the masses."
+            f"frames of more than {MAX_DENSE_WIDTH} elements. Reduce the focal sets with "
+            "toolbox.summarize, or merge labels with toolbox.coarsen."
         )
     return _Shared(width, closed)
+
+
+_small_lattice = functools.lru_cache(256)(_Shared)
 
 
 def intersections(width: int, generators: Iterable[int], most: int) -> set[int] | None:

@@ -18,7 +18,7 @@ from evidframe.errors import (
 from evidframe.roles.kinds import Mass
 from evidframe.roles.sources import uniform
 from evidframe.toolbox.checks import RealKind, whole_number
-from evidframe.toolbox.lattice import NEGLIGIBLE_DEFICIT, Lattice, on_lattice
+from evidframe.toolbox.lattice import FAINT, NEGLIGIBLE_DEFICIT, in_shape, on_lattice
 from evidframe.values.frames import Hypothesis
 from evidframe.values.mass_function import checked_reliability
 from evidframe.values.masses import OpenMass, RealMass
@@ -82,8 +82,8 @@ def decombine(mass: RealKind, source: RealKind) -> RealKind:
     $$q_1(A) \propto q_{12}(A) / q_2(A)$$
 
     It undoes Dempster's rule for `RealMass`, and the conjunctive rule for `OpenMass`. Its limit
-    is that of `conjunctive_weights`. It subtracts, so a mass below about 1e-13 of its set's
-    commonality is taken for round-off.
+    is that of `conjunctive_weights`. A small mass comes back unless the source moved some 1e13
+    times as much onto the same set, in which case the fused mass no longer records it.
 
     Raises:
         UndefinedError: The source has no mass on Θ, so it has erased some of the rest.
@@ -99,32 +99,49 @@ def decombine(mass: RealKind, source: RealKind) -> RealKind:
           Θ    0.4
     """
     mass, source = uniform([mass, source], (RealMass, OpenMass), "decombine", may_mix=False)
-    lattice, (fused, removed) = on_lattice([mass.assignment, source.assignment])
-    if not (defined := removed[0].nonzero).all():
+    lattice, both = on_lattice([mass.assignment, source.assignment])
+    if not (defined := both.nonzero[0, 1]).all():
         raise UndefinedError(
             f"A source with no mass on Θ{in_rows(~defined.reshape(mass.shape))} cannot be taken "
             "out again: it has erased what the others said of the sets that it rules out."
         )
-    rest = fused[:1] / removed[:1]
+    common = both + lattice.above_each(both)
+    divisor, removed = common[:, 1:], lattice.assignment(both[:, 1:])
+    ratio, most = common[:, :1] / divisor, both[:, :1] / divisor
+    errors = _smaller(ratio * (_INPUT_ERROR * lattice.round_off), most)
+    rest = ratio[:1]
     for level, at in lattice.lower_levels():
-        ratio = _commonality(lattice, fused, level) / _commonality(lattice, removed, level)
-        masses = ratio - lattice.above(rest, level)
-        relative = (masses / (ratio + ~ratio.nonzero)).array
+        masses, error = ratio[at] - lattice.above(rest, level), errors[at]
         if not mass.is_open:  # normalising has dropped the mass of ∅
-            relative = relative * (lattice.sets[at] != 0)
-        if (negative := relative < -NEGLIGIBLE_DEFICIT).any():
+            masses = masses * (lattice.sets[at] != 0)
+        if (negative := masses < ratio[at] * -NEGLIGIBLE_DEFICIT).any():
             culprit = mass.frame.describe(lattice.first(at, negative))
             raise InvalidMassError(
                 f"This source cannot have been part of the fusion: without it, {culprit} would "
                 f"have a negative mass{in_rows(negative.any(axis=0).reshape(mass.shape))}."
             )
-        is_real = relative > _INPUT_ERROR * lattice.round_off[at]
+        is_faint = (masses < ratio[at] * FAINT) & most[at].nonzero & (most[at] * 100 < ratio[at])
+        if is_faint.any():
+            # A commonality hides a faint mass. The set's own fused mass shows it, less the part
+            # that the source moved there from larger sets.
+            moved, doubt = (
+                lattice.spread(conjunction([lattice.assignment(known), removed]))[at] / divisor[at]
+                for known in (rest, errors[: at.start])
+            )
+            doubt = doubt + most[at] * (_INPUT_ERROR * lattice.round_off[at])
+            is_better = is_faint & (doubt < ratio[at] * (_INPUT_ERROR * lattice.round_off[at]))
+            masses = masses * ~is_better + (most[at] - moved) * is_better
+            error = error * ~is_better + doubt * is_better
+            errors = WideArray.concatenate([errors[: at.start], error, errors[at.stop :]])
+        is_real = (masses > error) & (error < most[at])
         rest = WideArray.concatenate([rest, abs(masses) * is_real])
-    return mass.from_assignment(mass.frame, lattice.assignment(rest, mass.shape).rescaled())
+    remaining = in_shape(lattice.assignment(rest), mass.shape)
+    return mass.from_assignment(mass.frame, remaining.rescaled())
 
 
-def _commonality(lattice: Lattice, masses: WideArray, level: int) -> WideArray:
-    return masses[lattice.levels[level]] + lattice.above(masses, level)
+def _smaller(first: WideArray, second: WideArray) -> WideArray:
+    is_first = first < second
+    return first * is_first + second * ~is_first
 
 
 # Any, because the keys of a Mapping are invariant.

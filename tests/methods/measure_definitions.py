@@ -199,3 +199,10 @@ def aggregate_uncertainty(m):
                 rest[left] = rest.get(left, 0) + value
         m = rest
     return shannon(probabilities)
+
+
+def spread_masses(rng, labels, anchor):
+    """Exact masses on an anchor and a few other sets, up to 40 orders of magnitude apart."""
+    sets = [*rng.sample(subsets(labels)[1:-1], rng.randint(1, 5)), anchor]
+    sizes = [Fraction(rng.uniform(0.1, 1)) / 10 ** rng.choice([0, rng.randrange(40)]) for _ in sets]
+    return {focal: size / sum(sizes) for focal, size in zip(sets, sizes, strict=True)}

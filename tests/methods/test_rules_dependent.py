@@ -10,8 +10,9 @@ from hypothesis import given, settings
 from evidframe import Frame, OpenMass, Property, RealMass
 from evidframe.errors import UndefinedError
 from evidframe.methods import Bold, Cautious
-from tests.exact import assert_masses, build, exact_sources
+from tests.exact import assert_masses, build, conjunctive, exact_sources
 from tests.methods import rule_definitions as by
+from tests.methods.measure_definitions import spread_masses
 
 LABELS = ["a", "b", "c"]
 FRAME, THETA = Frame.of(LABELS), frozenset(LABELS)
@@ -91,3 +92,38 @@ def test_a_wide_frame_whose_rows_all_differ():
     ]
     for result, (a, b) in zip(Cautious().combine(sources), rows, strict=True):
         assert_masses(result, dict.fromkeys([a, b, a & b, frame.theta], 0.25))
+
+
+@pytest.mark.parametrize("size", [1e-15, 1e-200])
+@pytest.mark.parametrize("shape", [(), (2,)])
+def test_a_faint_mass_on_an_intersection_is_kept(size, shape):
+    without = {("a", "b"): 0.4, ("b", "c"): 0.4, THETA: 0.2}
+    wanted = without | {"b": size}
+    faint, plain = (OpenMass(FRAME, m).broadcast_to(shape) for m in (wanted, without))
+    for sources in [faint, faint], [faint, plain], [plain, faint]:
+        for row in Cautious().combine(sources).rows():
+            assert_masses(row, wanted)
+    mirrored = {THETA - set(focal): value for focal, value in wanted.items()}
+    assert_masses(Bold().combine([OpenMass(FRAME, mirrored)] * 2), mirrored)
+
+
+@pytest.mark.parametrize("supports", [(0.5, 1e-20), (1e-9, 1e-9), (1e-200, 1e-100)])
+def test_a_faint_product_of_evidence_is_kept_and_counted_once(supports):
+    pairs = zip(["ab", "bc"], map(Fraction, supports), strict=True)
+    exact = [{frozenset(focal): support, THETA: 1 - support} for focal, support in pairs]
+    wanted, sources = conjunctive(exact), [build(OpenMass, FRAME, m) for m in exact]
+    fused = build(OpenMass, FRAME, wanted)
+    for group in sources, [OpenMass.vacuous(FRAME), fused], [sources[0], fused, sources[1]]:
+        assert_masses(Cautious().combine(group), wanted, rel=1e-9)
+
+
+@both_rules
+def test_no_source_loses_a_mass_however_far_the_sizes_spread(kind, define, anchor):
+    rng = random.Random(0)
+    for _ in range(40):
+        exact = [spread_masses(rng, LABELS, anchor) for _ in range(2)]
+        sources, wanted = [build(OpenMass, FRAME, m) for m in exact], define(exact, THETA)
+        assert_masses(kind().combine(sources[:1] * 2), exact[0])
+        found = kind().combine(sources).to_dict()
+        assert {*exact[0], *exact[1]} <= set(found) <= {s for s in wanted if wanted[s]}
+        assert found == pytest.approx({s: float(wanted[s]) for s in found}, abs=1e-12)

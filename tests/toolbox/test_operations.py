@@ -1,6 +1,7 @@
 """Conditioning, discounting, summarising and changes of frame."""
 
 import math
+import random
 from collections import defaultdict
 from fractions import Fraction
 
@@ -37,6 +38,7 @@ from tests.exact import (
     exact_sources,
     subsets,
 )
+from tests.methods.measure_definitions import spread_masses
 
 ABCD = Frame.of(list("abcd"))
 FRAMES = st.sampled_from([ABCD, Frame.of([*range(66), *"abcd"])])
@@ -88,6 +90,31 @@ def test_decombination_recovers_masses_from_below_the_range_of_doubles():
     heavy = Dempster().combine([toolbox.simple_support(ABCD, "a", 0.9)] * 500)
     light = RealMass(ABCD, {"b": 0.25, ("a", "b"): 0.5, ABCD.theta: 0.25})
     assert_masses(toolbox.decombine(Dempster().combine([heavy, light]), heavy), light.to_dict())
+
+
+@pytest.mark.parametrize("size", [1e-15, 1e-200])
+@pytest.mark.parametrize("support", [0, 0.5])
+def test_decombination_keeps_a_faint_mass_on_an_intersection(size, support):
+    masses = {("a", "b"): 0.4, ("b", "c"): 0.4, "b": size, ABCD.theta: 0.2}
+    source = toolbox.simple_support(ABCD, "a", support)
+    fused = Dempster().combine([RealMass(ABCD, masses), source])
+    assert_masses(toolbox.decombine(fused, source), masses)
+    assert_rows(toolbox.decombine(fused.broadcast_to((2,)), source), [masses] * 2)
+
+
+def test_decombination_loses_only_what_the_fused_masses_do_not_record():
+    rng = random.Random(0)
+    for _ in range(60):
+        exact, other = (spread_masses(rng, ABCD.labels, ABCD.theta) for _ in range(2))
+        fused = conjunctive([exact, other])
+        found = toolbox.decombine(*(build(OpenMass, ABCD, m) for m in (fused, other))).to_dict()
+        assert set(found) <= set(exact)
+        # Each fused mass is rounded, and could hide a little mass that the source moved down.
+        most = {s: v / sum(x for t, x in other.items() if t >= s) for s, v in fused.items()}
+        hidden = conjunctive([most, other])
+        for focal, value in exact.items():
+            if value / most[focal] * fused[focal] > hidden[focal] / 10**6:
+                assert found[focal] == pytest.approx(float(value), rel=1e-4, abs=0)
 
 
 def test_impossible_decombinations_are_refused():

@@ -1,5 +1,6 @@
 import json
 import math
+import random
 from fractions import Fraction
 
 import numpy as np
@@ -18,6 +19,7 @@ from evidframe.errors import (
 from evidframe.methods import Dempster
 from evidframe.toolbox import Weights, conjunctive_weights, disjunctive_weights, from_weights
 from tests.exact import CASES, assert_masses, build, exact_masses, exact_sources, subsets
+from tests.methods.measure_definitions import spread_masses
 
 AB, ABC, ABCD = (Frame.of(list(labels)) for labels in ("ab", "abc", "abcd"))
 COUNTS = {
@@ -250,3 +252,28 @@ def test_single_precision_leaves_no_phantoms():
 def test_bad_input_is_refused(error, message, call):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_weights_give_back_masses_however_far_their_sizes_spread():
+    rng = random.Random(0)
+    for _ in range(60):
+        exact = spread_masses(rng, ABCD.labels, ABCD.theta)
+        m = build(RealMass, ABCD, exact)
+        assert_masses(round_trip("weights", m), exact, rel=1e-6)
+        assert_masses(round_trip("weights", m.broadcast_to((2,)))[1], exact, rel=1e-6)
+
+
+def test_the_least_weights_keep_a_faint_mass_on_an_intersection():
+    plain = {("a", "b"): 0.4, ("b", "c"): 0.4, ABC.theta: 0.2}
+    weights = [conjunctive_weights(RealMass(ABC, m)) for m in (plain, plain | {"b": 1e-15})]
+    assert_masses(from_weights(Weights.minimum(weights)), plain | {"b": 1e-15})
+
+
+@pytest.mark.parametrize("size", [3, 20])
+def test_weights_close_to_one_keep_their_product(size):
+    frame = Frame.of(range(size + 1))
+    gap = 2.0**-30 if size == 3 else 2.0**-7
+    sets = [frame.theta - {label} for label in range(min(size, 10))]
+    m = from_weights(Weights.of(frame, dict.fromkeys(sets, 1 - gap)))
+    smallest = frozenset.intersection(*sets)
+    assert m.mass(smallest) == pytest.approx(gap ** len(sets), rel=1e-9, abs=0)

@@ -8,7 +8,6 @@ import attrs
 import numpy as np
 
 from evidframe.primitives import Assignment, BoolArray, FloatArray, WideArray, blocks, unpack_sets
-from evidframe_methods.measures.elements import singleton_masses
 
 ROUND_OFF = 1e-13  # of each utility, since gains and losses can cancel to nothing
 _TIE = 1e-11  # of an expectation, as for any score
@@ -46,7 +45,7 @@ class Expectations:
         """Each mass counts as the worst state of its set."""
         masses, matrix = self.masses, self.matrix
         if matrix is None:
-            return singleton_masses(masses)
+            return masses.on_singletons()
         distinct, places = np.unique(masses.sets, return_inverse=True)
         members, amounts = unpack_sets(distinct, masses.width).T[:, None], masses.amounts
         highest = matrix.max()  # not infinity, because ∅ may be there as padding

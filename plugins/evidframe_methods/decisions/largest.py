@@ -16,7 +16,7 @@ from evidframe.primitives import (
     first_axis_last,
 )
 from evidframe_methods.citations import CET_PAPER, COBB_SHENOY, SHAFER, SMETS_KENNES
-from evidframe_methods.measures.elements import normalized_contour, singleton_masses, within_frame
+from evidframe_methods.measures.elements import normalized_contour, within_frame
 
 
 def _totals(mass: MassFunction, counts: Callable[[Sets, int], BoolArray]) -> WideArray:
@@ -82,7 +82,7 @@ class MaxBelief(ScoringDecision[MassFunction]):
 
     def scores(self, mass: MassFunction) -> FloatArray | WideArray:
         if mass.frame.exclusive:
-            return _as_scores(singleton_masses(within_frame(mass)))
+            return _as_scores(within_frame(mass).on_singletons())
         return _as_scores(_totals(mass, lambda sets, label: sets | label == label))
 
 
@@ -106,7 +106,7 @@ class MaxMass(ScoringDecision[MassFunction]):
 
     def scores(self, mass: MassFunction) -> FloatArray | WideArray:
         if mass.frame.exclusive:
-            return _as_scores(singleton_masses(within_frame(mass)))
+            return _as_scores(within_frame(mass).on_singletons())
         return _as_scores(_totals(mass, lambda sets, label: sets == label))
 
 

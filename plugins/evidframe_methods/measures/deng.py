@@ -1,5 +1,6 @@
 """Deng entropy, its maximum, and information quality: masses against counts of subsets."""
 
+import functools
 import math
 from typing import Literal
 
@@ -7,7 +8,7 @@ import attrs
 import numpy as np
 
 from evidframe import Property, RealMass, SingleMeasure
-from evidframe.primitives import Assignment, FloatArray, IntArray, WideArray, one_of
+from evidframe.primitives import Assignment, FloatArray, IntArray, Real, WideArray, one_of
 
 
 @attrs.frozen
@@ -29,10 +30,9 @@ class DengEntropy(SingleMeasure[RealMass]):
     citation = "Deng (2016), Deng entropy"
     properties = Property.NON_NEGATIVE
 
-    def formula(self, mass: RealMass) -> FloatArray:
+    def formula(self, mass: RealMass) -> Real:
         masses = mass.assignment
-        entropy: FloatArray = deng_terms(masses.values, log_subsets(masses.sizes)).sum(axis=0)
-        return entropy
+        return masses.entropy() + masses.sum_by_size(_log_subset_count)
 
 
 @attrs.frozen
@@ -99,6 +99,11 @@ def information_quality(masses: Assignment) -> WideArray:
     """The information quality in its full range: a set of 600 elements is too much for a double."""
     per_subset = masses.amounts / _subsets(masses)
     return (per_subset * per_subset).sum()
+
+
+@functools.cache
+def _log_subset_count(size: int) -> float:
+    return math.log2(2**size - 1)
 
 
 def _subsets(masses: Assignment) -> WideArray:

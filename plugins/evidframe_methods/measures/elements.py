@@ -25,11 +25,6 @@ def given_inside(masses: Assignment) -> Assignment:
     return inside.rescaled()
 
 
-def singleton_masses(masses: Assignment) -> WideArray:
-    """The mass of each single element, with shape `(width, *batch)`."""
-    return masses.keep(masses.sizes == 1).contour()
-
-
 def normalized_contour(masses: Assignment) -> FloatArray:
     """The plausibility of each element over their sum, with shape `(width, *batch)`."""
     contour = masses.contour().relative()

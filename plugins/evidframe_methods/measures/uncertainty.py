@@ -1,10 +1,12 @@
 """How uncertain one mass function is."""
 
+import math
+
 import attrs
 import numpy as np
 
 from evidframe import OpenMass, Property, RealMass, SingleMeasure
-from evidframe.primitives import FloatArray
+from evidframe.primitives import FloatArray, Real
 from evidframe_methods.measures.elements import totals_within, within_frame
 from evidframe_methods.measures.flattest import flattest_probabilities
 
@@ -36,10 +38,8 @@ class Nonspecificity(SingleMeasure[RealMass]):
     citation = _KLIR
     properties = Property.NON_NEGATIVE
 
-    def formula(self, mass: RealMass) -> FloatArray:
-        masses = mass.assignment
-        bits: FloatArray = (masses.values * np.log2(np.maximum(masses.sizes, 1))).sum(axis=0)
-        return bits
+    def formula(self, mass: RealMass) -> Real:
+        return mass.assignment.sum_by_size(math.log2)
 
 
 @attrs.frozen

@@ -3,6 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
+from typing import ClassVar
 
 import attrs
 import numpy as np
@@ -10,10 +11,10 @@ import numpy as np
 from evidframe import CombinationRule, OpenMass, Property, RealMass
 from evidframe.errors import TooLargeError, UndefinedError, in_rows
 from evidframe.primitives import Assignment, BoolArray, In, concatenate
-from evidframe.toolbox import Weights, conjunctive_weights, disjunctive_weights, from_weights
+from evidframe.toolbox import with_least_weights
 
-_FEW_SOURCES = 16
-_MAX_STACKED_WIDTH = 8  # up to here, all sources together have few intersections
+_NUMBERS_AT_A_TIME = 2**20
+_USUAL_WIDTH = 6  # wider frames seldom fill their subsets
 
 
 @attrs.frozen
@@ -38,10 +39,9 @@ class _LeastWeights(CombinationRule[In, OpenMass]):
         "nondistinct bodies of evidence"
     )
 
-    normalized: bool = False
+    _is_disjunctive: ClassVar[bool]
 
-    @abstractmethod
-    def _weights(self, source: In) -> Weights: ...
+    normalized: bool = False
 
     @abstractmethod
     def _require_weights(self, sources: Sequence[In], present: BoolArray) -> None: ...
@@ -59,22 +59,18 @@ class _LeastWeights(CombinationRule[In, OpenMass]):
         return super().formula_where_present(sources, present)
 
     def _fused(self, sources: Sequence[In]) -> Assignment:
-        try:
-            return from_weights(Weights.minimum(self._each(sources)), kind=OpenMass).assignment
-        except TooLargeError:  # the limit counts the focal sets of all rows together
-            shape = sources[0].shape
-            if (rows := np.arange(math.prod(shape))).size < 2:
-                raise
+        shape, width = sources[0].shape, sources[0].frame.width
+        count = math.prod(shape)
+        if count < 2 or count * len(sources) << min(width, _USUAL_WIDTH) <= _NUMBERS_AT_A_TIME:
+            try:
+                return with_least_weights(sources, disjunctive=self._is_disjunctive).assignment
+            except TooLargeError:  # the limit counts the focal sets of all rows together
+                if count < 2:
+                    raise
+        rows = np.arange(count)
         halves = (np.unravel_index(half, shape) for half in np.array_split(rows, 2))
         parts = [self._fused([source[half] for source in sources]) for half in halves]
         return concatenate(parts).take(rows.reshape(shape))
-
-    def _each(self, sources: Sequence[In]) -> list[Weights]:
-        first = sources[0]
-        if first.shape or first.frame.width > _MAX_STACKED_WIDTH or len(sources) <= _FEW_SOURCES:
-            return [self._weights(source) for source in sources]
-        stacked = self._weights(first.stack(sources))
-        return [attrs.evolve(stacked, logs=logs) for logs in stacked.logs.rows()]
 
 
 def _require_mass(
@@ -117,9 +113,7 @@ class Cautious(_LeastWeights[RealMass | OpenMass]):
 
     name = "cautious"
     properties = _Claims(if_normalized=Property.COMMUTATIVE | Property.ASSOCIATIVE)
-
-    def _weights(self, source: RealMass | OpenMass) -> Weights:
-        return conjunctive_weights(source)
+    _is_disjunctive = False
 
     def _require_weights(self, sources: Sequence[RealMass | OpenMass], present: BoolArray) -> None:
         way = "Discount it first, with a reliability just below 1."
@@ -156,9 +150,7 @@ class Bold(_LeastWeights[OpenMass]):
 
     name = "bold"
     properties = _Claims(if_normalized=Property.COMMUTATIVE)
-
-    def _weights(self, source: OpenMass) -> Weights:
-        return disjunctive_weights(source)
+    _is_disjunctive = True
 
     def _require_weights(self, sources: Sequence[OpenMass], present: BoolArray) -> None:
         _require_mass(0, sources, present, "bold", "In a closed world, use the disjunctive rule.")

@@ -16,7 +16,6 @@ from evidframe.primitives import FloatArray, Numbers, between
 from evidframe_methods.citations import CET_PAPER, SMETS_KENNES
 from evidframe_methods.measures.elements import (
     given_inside,
-    singleton_masses,
     totals_within,
     within_frame,
 )
@@ -105,7 +104,7 @@ class DSmP(ProbabilityTransform[RealMass | OpenMass]):
 
     def formula(self, mass: RealMass | OpenMass) -> Numbers:
         masses = within_frame(mass)
-        claims = singleton_masses(masses) + self.epsilon
+        claims = masses.on_singletons() + self.epsilon
         totals = totals_within(masses.sets, claims)
         unclaimed = ~totals.nonzero
         per_claim = masses.with_amounts(masses.amounts * ~unclaimed / (totals + unclaimed))

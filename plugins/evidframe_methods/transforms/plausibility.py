@@ -6,7 +6,7 @@ import numpy as np
 from evidframe import OpenMass, ProbabilityTransform, Property, RealMass, Shortcut
 from evidframe.primitives import FloatArray, Numbers
 from evidframe_methods.citations import COBB_SHENOY
-from evidframe_methods.measures.elements import normalized_contour, singleton_masses, within_frame
+from evidframe_methods.measures.elements import normalized_contour, within_frame
 
 
 @attrs.frozen
@@ -57,7 +57,7 @@ class PraPl(ProbabilityTransform[RealMass | OpenMass]):
         masses = within_frame(mass)
         to_share = masses.total(masses.sizes > 1).array
         shared: FloatArray = to_share * normalized_contour(masses)
-        return singleton_masses(masses).array + shared
+        return masses.on_singletons().array + shared
 
 
 @attrs.frozen
@@ -91,4 +91,4 @@ class CuzzP(ProbabilityTransform[RealMass | OpenMass]):
         gaps = vague.contour().array
         total = gaps.sum(axis=0)
         shared: FloatArray = gaps * (vague.total().array / np.where(total > 0, total, 1))
-        return singleton_masses(masses).array + shared
+        return masses.on_singletons().array + shared

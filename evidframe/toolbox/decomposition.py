@@ -1,37 +1,26 @@
-r"""The canonical decompositions of a mass function into simple ones.
-
-With $s(A) = q(A) - m(A)$, the mass of the strict supersets, the weights obey
-
-$$-\ln w(A) = \ln(1 + m(A) / s(A)) + d(A),$$
-
-where $d(A)$ depends on the supersets alone, and is zero unless $A$ is an intersection of them.
-Both directions solve this from the largest sets down. Unlike a Möbius inversion of $\ln q$, that
-keeps a small mass beside a large one, and needs no room for all $2^n$ subsets.
-"""
+"""The canonical decompositions of a mass function into simple ones, and the way back."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import Any, NoReturn, Self
 
 import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidframe._storage import Assignment, WideArray, align
-from evidframe.arrays import FloatArray, Real, Shape, first_axis_last, unwrap
+from evidframe._storage import Assignment, WideArray, align, conjunction
+from evidframe.arrays import BoolArray, FloatArray, Real, Shape, first_axis_last, unwrap
 from evidframe.errors import InvalidMassError, SettingError, UndefinedError, in_rows
 from evidframe.roles.kinds import In
+from evidframe.roles.sources import uniform
 from evidframe.toolbox.checks import REAL, as_floats, require_real
-from evidframe.toolbox.lattice import NEGLIGIBLE_DEFICIT, Lattice, on_lattice
-from evidframe.toolbox.small_weights import few_entries, logs_of, masses_of
+from evidframe.toolbox.lattice import FAINT, Lattice, in_shape, on_lattice
+from evidframe.toolbox.weight_equations import Evidence, evidence_in, factors_of, largest
 from evidframe.values.display import as_columns, format_number, in_reading_order
 from evidframe.values.frames import FocalSet, Frame, Hypothesis
 from evidframe.values.masses import OpenMass, RealMass
 from evidframe.values.validation import encoded
-
-_TINY = 1e-290
 
 
 @attrs.frozen(eq=False, repr=False)
@@ -47,6 +36,8 @@ class Weights:
     frame: Frame
     logs: Assignment
     disjunctive: bool = False
+    # Where a faint mass adds too little to a logarithm to show in it, this keeps its part.
+    _faint: Assignment | None = attrs.field(default=None, init=False)
 
     @classmethod
     def of(  # Any, because the keys of a Mapping are invariant
@@ -70,21 +61,20 @@ class Weights:
     def minimum(cls, weights: Sequence[Weights]) -> Self:
         """The smallest weight of each set, as the cautious and the bold rule take it."""
         if len({(each.frame, each.disjunctive) for each in weights}) != 1:
-            raise SettingError("A minimum needs weights of one sort, on one frame.")
+            raise SettingError(
+                "To take their minimum, the weights must be on one frame, and must be either all "
+                "conjunctive or all disjunctive."
+            )
         frame, disjunctive = weights[0].frame, weights[0].disjunctive
-        small = [few for each in weights if (few := few_entries(each.logs)) is not None]
-        if len(small) == len(weights):
-            lowest = {x: min(few.get(x, 0.0) for few in small) for x in set().union(*small)}
-            return cls(frame, Assignment.of(frame.width, dict(sorted(lowest.items()))), disjunctive)
         sets, logs = align([each.logs for each in weights])
-        if logs.is_plain:
-            least = WideArray(logs.array.min(axis=1))
-        else:
-            least = logs[:, 0]
-            for at in range(1, len(weights)):
-                is_less = logs[:, at] < least
-                least = logs[:, at] * is_less + least * ~is_less
-        return cls(frame, Assignment(frame.width, sets, least), disjunctive)
+        least = cls(frame, Assignment(frame.width, sets, -largest(-logs)[:, 0]), disjunctive)
+        if parts := [each._faint for each in weights if each._faint is not None]:
+            sets, own = align(parts)  # more evidence can only raise a mass against its supersets
+            least._keep_faint(Assignment(frame.width, sets, largest(own)[:, 0]))
+        return least
+
+    def _keep_faint(self, own: Assignment) -> None:
+        object.__setattr__(self, "_faint", own.broadcast_to(self.shape))
 
     @property
     def shape(self) -> Shape:
@@ -161,8 +151,8 @@ def disjunctive_weights(mass: RealMass | OpenMass) -> Weights:
 def from_weights(weights: Weights, *, kind: type[In] = REAL) -> In:
     """The mass function that has these conjunctive or disjunctive weights.
 
-    A mass is lost only if its set is an intersection of other focal sets (for disjunctive
-    weights, a union) that hold about 1e14 times as much: doubles cannot tell it from round-off.
+    Weights that were computed from masses give back even the smallest of them. A typed weight has
+    16 digits, so one above 1 cannot leave on its set less than about 1e-14 of what it takes away.
 
     Raises:
         InvalidMassError: The weights imply a negative mass, or one on ∅ for a closed `kind`.
@@ -175,79 +165,77 @@ def from_weights(weights: Weights, *, kind: type[In] = REAL) -> In:
           {b}  0.4
           Θ    0.1
     """
-    frame, shape = weights.frame, weights.shape
-    flip = frame.full if weights.disjunctive else 0
-    if (few := masses_of(weights.logs, flip)) is not None:
-        return kind.from_assignment(frame, few.rescaled())
-    lattice, (logs,) = on_lattice([weights.logs], flip)
-    masses = whole = WideArray.exp(logs.array.sum(axis=0, keepdims=True))
-    for level, at in lattice.lower_levels():
-        above = lattice.above(masses, level)
-        shift, noise = _shift(lattice, level, above / whole, logs)
-        growth = _sum_or_zero(-logs[at], -shift, noise)
-        if (negative := growth.array < -NEGLIGIBLE_DEFICIT - 1e3 * noise).any():
-            culprit = frame.describe(lattice.first(at, negative) ^ flip)
-            raise InvalidMassError(
-                f"These weights are those of no mass function: {culprit} would have a negative "
-                f"mass{in_rows(negative.any(axis=0).reshape(shape))}."
-            )
-        masses = WideArray.concatenate([masses, above * _expm1(growth)])
-    return kind.from_assignment(frame, lattice.assignment(masses, shape, flip).rescaled())
+    frame, shape, disjunctive = weights.frame, weights.shape, weights.disjunctive
+
+    def refuse(mask: int, rows: BoolArray) -> NoReturn:
+        culprit = frame.describe(mask ^ frame.full if disjunctive else mask)
+        raise InvalidMassError(
+            f"No mass function has these weights: {culprit} would have a negative "
+            f"mass{in_rows(rows.reshape(shape))}."
+        )
+
+    parts = [weights.logs] if weights._faint is None else [weights.logs, weights._faint]
+    lattice, numbers = on_lattice([_mirrored(part, disjunctive) for part in parts])
+    least = numbers[:, 1:] if parts[1:] else None
+    factors = factors_of(lattice, -numbers[:, :1], least=least, refuse=refuse)
+    masses = in_shape(conjunction(factors), shape)
+    return kind.from_assignment(frame, _mirrored(masses, disjunctive).rescaled())
+
+
+def with_least_weights(
+    sources: Sequence[RealMass | OpenMass], *, disjunctive: bool = False
+) -> OpenMass:
+    """The mass function whose weight for each set is the smallest that any source has.
+
+    This is the cautious rule, or with disjunctive weights the bold rule. It adds to the first
+    source the evidence that the others have beyond it. That subtracts no masses, so no
+    source's mass is lost for being small.
+
+    Raises:
+        UndefinedError: A source has no mass on Θ, or for disjunctive weights, none on ∅.
+
+    Examples:
+        >>> frame = Frame.of(["a", "b"])
+        >>> with_least_weights([RealMass(frame, {"a": x, frame.theta: 1 - x}) for x in (0.5, 0.8)])
+        OpenMass on {a, b}
+          {a}  0.8
+          Θ    0.2
+    """
+    sources = uniform(sources, (RealMass, OpenMass), "with_least_weights", may_mix=True)
+    masses = [_mirrored(source.assignment, disjunctive) for source in sources]
+    lattice, evidence = _evidence(masses, disjunctive)
+    matters = evidence.own.array[:, :1] < FAINT  # elsewhere the first source outweighs a faint mass
+    added = conjunction(factors_of(lattice, evidence.beyond_first(), matters=matters))
+    fused = conjunction([masses[0], in_shape(added, masses[0].shape)]).rescaled()
+    return OpenMass.from_assignment(sources[0].frame, _mirrored(fused, disjunctive))
 
 
 def _decomposed(mass: RealMass | OpenMass, *, disjunctive: bool) -> Weights:
     require_real(mass, "A canonical decomposition")
-    flip = mass.frame.full if disjunctive else 0
-    if (few := logs_of(mass.assignment, flip)) is not None:
-        return Weights(mass.frame, few, disjunctive)
-    lattice, (masses,) = on_lattice([mass.assignment], flip)
-    whole = masses[:1]
-    if not whole.nonzero.all():
-        rows = in_rows(~whole.nonzero.reshape(mass.shape))
+    lattice, evidence = _evidence([_mirrored(mass.assignment, disjunctive)], disjunctive)
+
+    def on_frame(numbers: WideArray) -> Assignment:
+        return _mirrored(in_shape(lattice.assignment(numbers), mass.shape), disjunctive)
+
+    weights = Weights(mass.frame, on_frame(-evidence.total()), disjunctive)
+    if (is_faint := evidence.own.nonzero & (evidence.own.array < FAINT)).any():
+        weights._keep_faint(on_frame(evidence.own * is_faint))
+    return weights
+
+
+def _evidence(sources: list[Assignment], disjunctive: bool) -> tuple[Lattice, Evidence]:
+    lattice, masses = on_lattice(sources)
+    if not (defined := masses.nonzero[0]).all():
+        rows = in_rows(~defined.all(axis=0).reshape(sources[0].shape))
         raise UndefinedError(
             f"Disjunctive weights need some mass on ∅, but there is none{rows}."
             if disjunctive
             else f"Conjunctive weights need some mass on Θ, but there is none{rows}. Discount "
             "the masses first, with a reliability just below 1."
         )
-    logs = WideArray(np.zeros(whole.shape))
-    for level, at in lattice.lower_levels():
-        above = lattice.above(masses, level)
-        shift, noise = _shift(lattice, level, above / whole, logs)
-        level_logs = -_sum_or_zero(_log1p(masses[at] / above), shift, noise)
-        logs = WideArray.concatenate([logs, level_logs])
-    return Weights(mass.frame, lattice.assignment(logs, mass.shape, flip), disjunctive)
+    return lattice, evidence_in(lattice, masses)
 
 
-def _shift(
-    lattice: Lattice, level: int, odds: WideArray, logs: WideArray
-) -> tuple[FloatArray, FloatArray]:
-    """$d(A)$ on a level, from $s(A) / m(Θ)$ and the weights above, and a bound on its error."""
-    at = lattice.levels[level]
-    known = logs[: at.start].array
-    shift = odds.log() + lattice.above(WideArray(known), level).array
-    noise = lattice.round_off[at] * (1 + lattice.above(WideArray(np.abs(known)), level).array)
-    is_real = np.abs(shift) > noise
-    return shift * is_real, noise * is_real
-
-
-def _sum_or_zero(exact: WideArray, inexact: FloatArray, noise: FloatArray) -> WideArray:
-    total = exact + inexact
-    return total * (np.abs(total.array) >= noise)
-
-
-def _log1p(x: WideArray) -> WideArray:
-    if x.is_plain:
-        return WideArray(np.log1p(x.array))
-    is_tiny = x.log() < math.log(_TINY)
-    with np.errstate(under="ignore"):
-        return x * is_tiny + np.logaddexp(0, x.log()) * ~is_tiny
-
-
-def _expm1(x: WideArray) -> WideArray:
-    """`exp(x) - 1`, or 0 where that is negative."""
-    plain = np.maximum(x.array, 0)
-    if x.is_plain and plain.max(initial=0) < 700:
-        return WideArray(np.expm1(plain))
-    is_tiny = (plain < _TINY) & (x > 0)
-    return x * is_tiny + WideArray.exp(plain) * (-np.expm1(-plain) * ~is_tiny)
+def _mirrored(numbers: Assignment, disjunctive: bool) -> Assignment:
+    """Disjunctive weights are the conjunctive weights of the masses on the complements."""
+    return numbers.negated() if disjunctive else numbers

@@ -1,0 +1,277 @@
+"""Time measures, decisions and the toolbox on one small mass against the peers that have them.
+
+`python -m tests.benchmarks.small [WORD]`. Each round draws fresh masses with four focal sets on
+three labels, and the answers are compared first. WORD picks rows by their title.
+"""
+
+import functools
+import gc
+import math
+import sys
+import time
+
+import numpy as np
+import pyds
+import torch
+import torchbelief
+
+from evidframe import MassFunction, registry, toolbox
+from evidframe.text_table import TextTable
+from tests.benchmarks import peers
+from tests.benchmarks.speed import random_masses
+
+N, CASES, ROUNDS = 3, 100, 7
+LIBRARIES = {
+    "evidframe": peers.Evidframe(N),
+    "pybelief": peers.Pybelief(N),
+    "pyds": peers.Pyds(N),
+    "evidencelib": peers.Evidencelib(N),
+    "torchbelief": peers.Torchbelief(N),
+}
+LABELS, FRAME, CELLS = peers.labels(N), peers.Evidframe.frame(N), LIBRARIES["torchbelief"].frame
+AB, UTILITIES = frozenset("ab"), [[3.0, 0, 1], [0, 2, 1], [1, 1, 1.5]]
+
+
+def by_torch(name, *arguments, **settings):
+    function = getattr(torchbelief, name)
+    return lambda *masses: function(*masses, *arguments, CELLS, **settings)
+
+
+def label_by(name, **settings):
+    decide = registry.decision(name, **settings).decide
+    return lambda m: decide(m).label
+
+
+def largest(scores):
+    return max(scores, key=scores.get)
+
+
+def works():
+    """A title, the number of masses that it takes, and each library's way to do it."""
+    cautious, payoffs = registry.rule("cautious").combine, torch.tensor(UTILITIES).double()
+    yield (
+        "Deng entropy",
+        1,
+        {
+            "evidframe": registry.measure("deng_entropy"),
+            "pybelief": lambda m: m.entropy_deng(),
+            "evidencelib": lambda m: m.deng_entropy(),
+        },
+    )
+    yield (
+        "Nonspecificity",
+        1,
+        {
+            "evidframe": registry.measure("nonspecificity"),
+            "pybelief": lambda m: m.specificity(),
+            "pyds": lambda m: m.hartley_measure(),
+        },
+    )
+    yield (
+        "Strife",
+        1,
+        {"evidframe": registry.measure("strife"), "evidencelib": lambda m: m.strife()},
+    )
+    yield (
+        "Pignistic entropy",
+        1,
+        {
+            "evidframe": registry.measure("pignistic_entropy"),
+            "torchbelief": by_torch("ambiguity_measure"),
+        },
+    )
+    yield (
+        "Jousselme distance",
+        2,
+        {
+            "evidframe": registry.measure("jousselme"),
+            "evidencelib": lambda a, b: a.jousselme_distance(b),
+            "torchbelief": by_torch("jousselme_distance"),
+        },
+    )
+    yield (
+        "Conflict, as a measure",
+        2,
+        {
+            "evidframe": registry.measure("conflict"),
+            "pybelief": lambda a, b: a.conflict(b),
+        },
+    )
+    yield (
+        "BetP, as a transform",
+        1,
+        {
+            "evidframe": registry.transform("betp"),
+            "pybelief": lambda m: m.pignistic(),
+        },
+    )
+    yield (
+        "PnPl",
+        1,
+        {
+            "evidframe": registry.transform("pnpl"),
+            "pybelief": lambda m: m.plausibility_transform(),
+        },
+    )
+    yield "DSmP", 1, {"evidframe": registry.transform("dsmp"), "evidencelib": lambda m: m.dsmp()}
+    yield (
+        "Decision by BetP",
+        1,
+        {
+            "evidframe": label_by("pignistic"),
+            "pybelief": lambda m: largest(m.pignistic()),
+            "evidencelib": lambda m: m.decision(),
+        },
+    )
+    yield (
+        "Decision by plausibility",
+        1,
+        {
+            "evidframe": label_by("plausibility"),
+            "pybelief": lambda m: largest(m.plausibility_transform()),
+            "pyds": lambda m: min(m.max_pl()),
+        },
+    )
+    yield (
+        "Decision by belief",
+        1,
+        {
+            "evidframe": label_by("belief"),
+            "pyds": lambda m: min(m.max_bel()),
+        },
+    )
+    for criterion in "pignistic", "lower":
+        theirs = by_torch("decide", payoffs, criterion=criterion.replace("lower", "maximin"))
+        yield (
+            f"Decision by {criterion} expected utility",
+            1,
+            {
+                "evidframe": label_by("expected_utility", utilities=UTILITIES, criterion=criterion),
+                "torchbelief": lambda m, theirs=theirs: LABELS[theirs(m)],
+            },
+        )
+    for name in "belief", "plausibility", "commonality":
+        yield (
+            f"The {name} of all subsets",
+            1,
+            {
+                "evidframe": getattr(toolbox, name),
+                "pybelief": lambda m, name=f"{name}_function": getattr(m, name)(),
+                "torchbelief": by_torch(name),
+            },
+        )
+    yield (
+        "Belief and back",
+        1,
+        {
+            "evidframe": lambda m: toolbox.from_belief(FRAME, toolbox.belief(m)),
+            "pyds": lambda m: pyds.MassFunction.from_bel(m.bel()),
+            "torchbelief": lambda m: torchbelief.mass_from_belief(
+                torchbelief.belief(m, CELLS), CELLS
+            ),
+        },
+    )
+    yield (
+        "Conditioning",
+        1,
+        {
+            "evidframe": lambda m: toolbox.condition(m, AB),
+            "pybelief": lambda m: m.condition(AB),
+            "pyds": lambda m: m.condition(AB),
+        },
+    )
+    yield (
+        "Deconditioning",
+        1,
+        {
+            "evidframe": lambda m: toolbox.decondition(m, AB),
+            "torchbelief": by_torch("decondition", 0b011),
+        },
+    )
+    kept = dict.fromkeys(LABELS, 0.9)
+    yield (
+        "Contextual discounting",
+        1,
+        {
+            "evidframe": functools.partial(toolbox.contextual_discount, reliability=kept),
+            "torchbelief": by_torch(
+                "contextual_discount", torch.full((N,), 0.9, dtype=torch.float64)
+            ),
+        },
+    )
+    weigh, unweigh = by_torch("conjunctive_weights"), by_torch("from_conjunctive_weights")
+    yield (
+        "Conjunctive weights and back",
+        1,
+        {
+            "evidframe": lambda m: toolbox.from_weights(toolbox.conjunctive_weights(m)),
+            "torchbelief": lambda m: unweigh(weigh(m)),
+        },
+    )
+    yield (
+        "Decombination of a mass from itself",
+        1,
+        {
+            "evidframe": lambda m: toolbox.decombine(m, m),
+            "torchbelief": lambda m: torchbelief.decombine_conjunctive(m, m, CELLS),
+        },
+    )
+    yield (
+        "The cautious rule",
+        2,
+        {
+            "evidframe": lambda *sources: cautious(sources),
+            "pyds": lambda a, b: a.combine_cautious(b),
+            "torchbelief": lambda a, b: torchbelief.cautious(a, b, CELLS, normalise=False)[0],
+        },
+    )
+
+
+def as_numbers(library, answer):
+    """An answer in a form that all libraries share."""
+    if isinstance(answer, MassFunction | pyds.MassFunction) or hasattr(answer, "focal_elements"):
+        return peers.dense(N, library.read(answer))
+    if isinstance(answer, str):
+        return LABELS.index(answer)
+    return list(answer.values()) if isinstance(answer, dict) else np.asarray(answer)
+
+
+def least_times(arity, functions):
+    """The least time of each library. A peer that disagrees with evidframe is left out."""
+    times, wrong = dict.fromkeys(functions, math.inf), set()
+    for _ in range(ROUNDS):
+        inputs = [[random_masses(N, 4) for _ in range(CASES)] for _ in range(arity)]
+        for name, function in functions.items():
+            library = LIBRARIES[name]
+            arguments = [list(map(library.load, masses)) for masses in inputs]
+            gc.collect()
+            start = time.process_time()
+            answers = list(map(function, *arguments))
+            times[name] = min(times[name], (time.process_time() - start) / CASES)
+            if name == "evidframe":  # the peers settle a tie silently, so those are not compared
+                ours = {at: as_numbers(library, x) for at, x in enumerate(answers) if x is not None}
+            elif not all(
+                np.allclose(x, as_numbers(library, answers[at])) for at, x in ours.items()
+            ):
+                wrong.add(name)
+    for name in wrong:
+        print(f"  {name} disagrees, and is left out", file=sys.stderr)
+    return {name: spent for name, spent in times.items() if name not in wrong}
+
+
+def main(word=""):
+    rows = []
+    for title, arity, functions in works():
+        if word.casefold() in title.casefold():
+            times = least_times(arity, functions)
+            ours = times.pop("evidframe")
+            peer = min(times, key=times.get, default="none")
+            theirs = times.get(peer, math.nan)
+            cells = f"{ours * 1e6:.3g}", peer, f"{theirs * 1e6:.3g}", f"{theirs / ours:.2g}×"
+            rows.append([title, *cells])
+    header = ["Work", "evidframe, µs", "Fastest peer", "Its time, µs", "Speed-up"]
+    print(TextTable(header, rows).to_markdown())
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
