@@ -25,7 +25,7 @@ FocalSets: TypeAlias = Literal["simple", "pairs", "full"] | Collection[Collectio
 """The name of a family of sets of clusters, or a list of sets."""
 
 MAX_SETS = 2**13
-MAX_MASSES = 2**28
+MAX_MASSES = 2**27
 
 
 class CredalClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]  # untyped bases
