@@ -1,12 +1,24 @@
 """Rules that weight each product by how much of its sets the intersection keeps."""
 
+import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from typing import Literal
 
 import attrs
 import numpy as np
 
-from evidframe import CombinationRule, Property, RealMass, Shortcut
-from evidframe.errors import UndefinedError
+from evidframe import (
+    CombinationRule,
+    FocalSet,
+    Masses,
+    Property,
+    RealMass,
+    Shortcut,
+    SimpleRule,
+    focal_products,
+)
+from evidframe.errors import SettingError, UndefinedError, require_choice
 from evidframe.primitives import (
     Assignment,
     Sets,
@@ -16,9 +28,78 @@ from evidframe.primitives import (
     conjunctive_contour,
     set_sizes,
 )
+from evidframe_methods.citations import CET_PAPER
 from evidframe_methods.rules.mass_setting import MassSetting, frozen_masses, on_frame
 
 _PROPERTIES = Property.COMMUTATIVE | Property.ASSOCIATIVE | Property.VACUOUS_NEUTRAL
+
+_WEIGHTS: dict[str, Callable[..., float]] = {
+    "jaccard": lambda *sets: len(frozenset.intersection(*sets)) / len(frozenset.union(*sets)),
+    "dice": lambda *sets: len(frozenset.intersection(*sets)) * len(sets) / sum(map(len, sets)),
+}
+
+
+@attrs.frozen
+class WeightedProduct(SimpleRule[RealMass, RealMass]):
+    r"""Dempster's rule with any weight on each product of masses.
+
+    $$m(C) \propto \sum_{A_1 \cap \dots \cap A_t = C}
+    w(A_1, \dots, A_t)\, m_1(A_1) \cdots m_t(A_t), \quad C \neq \emptyset$$
+
+    Choose it to try a measure of agreement between sets. It lists every choice of one focal set
+    from each source, so for many sources use `Sequential(rule)`, `zhang` or `mahler`.
+
+    Attributes:
+        weight: A function that takes one `frozenset` of labels for each source and gives a number
+            that is not negative. `"jaccard"` is the size of their intersection over that of their
+            union, and `"dice"` is the size of their intersection over their mean size.
+
+    Examples:
+        >>> from evidframe import Frame
+        >>> frame = Frame.of(["a", "b", "c"])
+        >>> m1 = RealMass(frame, {("a", "b"): 1})
+        >>> m2 = RealMass(frame, {("a", "b"): 0.5, ("b", "c"): 0.5})
+        >>> WeightedProduct(lambda a, b: len(a & b) ** 2).combine([m1, m2])
+        RealMass on {a, b, c}
+          {b}     0.2
+          {a, b}  0.8
+    """
+
+    name = "weighted_product"
+    citation = f"Definition 25 of {CET_PAPER}"
+    normalize = True
+    vectorized = True
+
+    weight: Literal["jaccard", "dice"] | Callable[..., float] = attrs.field(default="jaccard")
+
+    @weight.validator
+    def _check(self, _: object, weight: object) -> None:
+        if not callable(weight):
+            require_choice("weight, unless it is a function,", weight, list(_WEIGHTS))
+
+    def one_case(self, sources: Sequence[RealMass]) -> Masses | RealMass:
+        if len(sources) == 1:
+            return sources[0]
+        fused: dict[FocalSet, float] = defaultdict(float, {frozenset(): 0.0})
+        for sets, product in focal_products(sources):
+            if common := frozenset.intersection(*sets):
+                fused[common] += self._weight_of(sets) * product
+        return fused
+
+    def _weight_of(self, sets: Sequence[FocalSet]) -> float:
+        try:
+            value = float((self.weight if callable(self.weight) else _WEIGHTS[self.weight])(*sets))
+        except TypeError as error:
+            raise SettingError(
+                f"The weight must take {len(sets)} sets, one for each source, and give a number "
+                f"({error}). To fuse two sources at a time, use Sequential(rule)."
+            ) from error
+        if not 0 <= value < math.inf:
+            listed = " and ".join(str(set(focal)) for focal in sets)
+            raise SettingError(
+                f"A weight is finite and not negative, but it is {value} for {listed}."
+            )
+        return value
 
 
 def _weighted_product(
