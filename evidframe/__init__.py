@@ -13,24 +13,25 @@ from evidframe.roles.decision import DecisionRule, ScoringDecision
 from evidframe.roles.features import TrainingData
 from evidframe.roles.generator import BPAGenerator, FittedGenerator, SourceModel, Sources
 from evidframe.roles.kinds import Kind
+from evidframe.roles.learning import LabelledSources
 from evidframe.roles.measure import Measure, PairwiseMeasure, ProbabilityTransform, SingleMeasure
 from evidframe.roles.method import Method, Property
 from evidframe.roles.rule import CombinationRule, Shortcut
+from evidframe.roles.selection import PerSource, Selection, per_source
 from evidframe.roles.simple import (
     SimpleDecision,
-    SimpleGenerator,
-    SimpleMapping,
     SimpleMeasure,
     SimplePairwiseMeasure,
     SimpleRule,
     SimpleStep,
-    SimpleSupport,
     SimpleTransform,
     SimpleWeighting,
     focal_products,
 )
+from evidframe.roles.simple_generators import SimpleGenerator, SimpleMapping, SimpleSupport
+from evidframe.roles.step import Step
 from evidframe.roles.supports import SupportMapping, SupportModel
-from evidframe.roles.weighting import Step, Weighting
+from evidframe.roles.weighting import Weighting
 from evidframe.streams import Tracker, TrackerState
 from evidframe.values.decision import Decision, Outcome
 from evidframe.values.dsm import DSmFrame, Proposition
@@ -40,6 +41,8 @@ from evidframe.values.masses import ComplexMass, OpenComplexMass, OpenMass, Real
 from evidframe.values.products import Cell, ProductFrame
 from evidframe.values.refinements import Refinement
 from evidframe.values.validation import Masses
+
+__version__ = "0.2.0"
 
 __all__ = [
     "BPAGenerator",
@@ -58,6 +61,7 @@ __all__ = [
     "Hypothesis",
     "Kind",
     "Label",
+    "LabelledSources",
     "MassFunction",
     "Masses",
     "Measure",
@@ -66,6 +70,7 @@ __all__ = [
     "OpenMass",
     "Outcome",
     "PairwiseMeasure",
+    "PerSource",
     "ProbabilityTransform",
     "ProductFrame",
     "Property",
@@ -73,6 +78,7 @@ __all__ = [
     "RealMass",
     "Refinement",
     "ScoringDecision",
+    "Selection",
     "ShaferFrame",
     "Shortcut",
     "SimpleDecision",
@@ -99,6 +105,7 @@ __all__ = [
     "conflict",
     "focal_products",
     "hookimpl",
+    "per_source",
     "registry",
     "weight_of_conflict",
 ]

@@ -1,5 +1,6 @@
 """The bundled methods, for import by class. Each is also in the registry by name."""
 
+from evidframe_methods.combinators import *
 from evidframe_methods.decisions import *
 from evidframe_methods.generators import *
 from evidframe_methods.mappings import *

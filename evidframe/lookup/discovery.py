@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import itertools
 import re
+import sys
 import traceback
 import warnings
 from collections.abc import Iterable
@@ -211,8 +212,15 @@ def check_declaration(method: type[Method]) -> None:
         raise PluginError(
             f"{method.__name__} lacks {', '.join(sorted(method.__abstractmethods__))}."
         )
-    declared = {
-        key for key, hint in inspect.get_annotations(method).items() if "ClassVar" not in str(hint)
-    }
+    declared = {key for key, hint in _annotations(method).items() if "ClassVar" not in str(hint)}
     if stray := sorted(declared - settings - set(dir(Method)) - {"name"}):
         raise PluginError(f"{method.__name__} needs @attrs.frozen to have the setting {stray[0]}.")
+
+
+def _annotations(method: type) -> dict[str, object]:
+    """The annotations of a class, which may name types that are imported only for mypy."""
+    if sys.version_info >= (3, 14):
+        import annotationlib
+
+        return annotationlib.get_annotations(method, format=annotationlib.Format.FORWARDREF)
+    return inspect.get_annotations(method)

@@ -10,9 +10,9 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar, overload
 
-from evidframe.errors import KindError, MethodLookupError, PluginError, nearest
+from evidframe.errors import KindError, MethodLookupError, PluginError, SettingError, nearest
 from evidframe.lookup.discovery import BUNDLED, Entry, Installed, PluginFailure, checked_method
-from evidframe.lookup.settings import configured, parse_method
+from evidframe.lookup.settings import configured, parse_method, split_methods
 from evidframe.pipeline import FusionPipeline, UseWeights
 from evidframe.roles.decision import DecisionRule
 from evidframe.roles.generator import BPAGenerator
@@ -20,8 +20,9 @@ from evidframe.roles.kinds import Mass, listed
 from evidframe.roles.measure import Measure, PairwiseMeasure, ProbabilityTransform
 from evidframe.roles.method import Method
 from evidframe.roles.rule import CombinationRule, OnTotalConflict
+from evidframe.roles.step import Step
 from evidframe.roles.supports import SupportMapping, SupportModel
-from evidframe.roles.weighting import Step, Weighting
+from evidframe.roles.weighting import Weighting
 from evidframe.values.mass_function import MassFunction
 
 SCRIPT = "script"
@@ -152,8 +153,11 @@ class Registry:
     def create(self, role: str, method: str | Method, /, **settings: object) -> Any:
         """A method of any role, from a name or as a changed copy of an object.
 
-        A transform serves as a decision too: for the label to which it gives most.
+        A transform serves as a decision too: for the label to which it gives most. Names that `+`
+        joins, such as `"dempster+murphy"`, serve as a rule: the pipeline of those parts.
         """
+        if role == "rule" and isinstance(method, str) and "+" in method.partition(":")[0]:
+            method = self._joined(split_methods(method))
         if role == "decision" and isinstance(method, ProbabilityTransform):
             method, settings = "probability", {"transform": method} | settings
         if isinstance(method, str):
@@ -270,22 +274,51 @@ class Registry:
         self,
         rule: str | CombinationRule[Any, Any] = "dempster",
         weighting: str | Weighting[Any] | None = None,
-        decision: str | DecisionRule[Any] = "pignistic",
+        decision: str | DecisionRule[Any] | None = None,
         *,
         steps: Sequence[str | Step[Any]] = (),
         use_weights: UseWeights = "average",
         on_total_conflict: OnTotalConflict = "raise",
     ) -> FusionPipeline[Any, Any]:
-        """A pipeline from names or objects. Pass sources through its `widen` to suit any rule."""
+        """A pipeline from names or objects. Pass sources through its `widen` to suit any rule.
+
+        A rule that is a pipeline keeps its own decision unless one is given. Other rules decide by
+        the largest BetP.
+        """
         steps = [steps] if isinstance(steps, str | Step) else steps
+        fusion = self.create("rule", rule)
+        is_pipeline = isinstance(fusion, FusionPipeline)
+        chosen = self.create(
+            "decision", decision or (is_pipeline and fusion.decision) or "pignistic"
+        )
+        if is_pipeline and weighting is None and not steps:  # so that its result shows its weights
+            policy = fusion.on_total_conflict if on_total_conflict == "raise" else on_total_conflict
+            same: FusionPipeline[Any, Any] = self.create(
+                "rule", fusion, decision=chosen, on_total_conflict=policy
+            )
+            return same
         return FusionPipeline(
-            self.create("rule", rule),
+            fusion,
             None if weighting is None else self.create("weighting", weighting),
-            self.create("decision", decision),
+            chosen,
             steps=[self.create("step", step) for step in steps],
             use_weights=use_weights,
             on_total_conflict=on_total_conflict,
         )
+
+    def _joined(self, texts: Sequence[str]) -> FusionPipeline[Any, Any]:
+        """The pipeline of some named parts, in any order but that of the steps."""
+        parts: dict[str, Any] = {"steps": []}
+        for text in texts:
+            name = parse_method(text)[0]
+            self.named(name)  # its error suggests the nearest name
+            roles = [r for r in ("rule", "weighting", "step", "decision") if self._has(r, name)]
+            role = next(iter(roles), "decision")  # which a transform can be too
+            if role == "step":
+                parts["steps"].append(text)
+            elif parts.setdefault(role, text) is not text:
+                raise SettingError(f"A pipeline has one {role}, not {parts[role]} and {text}.")
+        return self.pipeline(**parts)
 
     def _has(self, role: str, name: str) -> bool:
         names = ((entry.name, entry.qualified_name) for entry in self.entries(role))

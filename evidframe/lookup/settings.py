@@ -6,6 +6,7 @@ import ast
 import functools
 import numbers
 import re
+import sys
 import types
 import typing
 from collections.abc import Callable, Mapping
@@ -14,9 +15,12 @@ from typing import Any, TypeAlias, TypeVar
 import attrs
 import numpy as np
 
-from evidframe.errors import EvidframeError, SettingError, nearest
+from evidframe.errors import EvidframeError, KindError, SettingError, nearest
 from evidframe.lookup.discovery import is_method_class
+from evidframe.pipeline import FusionPipeline
+from evidframe.roles.kinds import kinds_in, listed
 from evidframe.roles.method import Method
+from evidframe.roles.rule import CombinationRule
 
 _M = TypeVar("_M", bound=Method)
 LookUp: TypeAlias = Callable[[str, str], Method]
@@ -132,11 +136,44 @@ def _built(kind: type[_M], settings: Mapping[str, object]) -> _M:
 
 @functools.cache
 def _hints(kind: type[Method]) -> dict[str, object]:
-    try:
-        hints = typing.get_type_hints(kind)
-    except NameError:  # a type that is imported only for mypy
-        hints = {}
-    return {f.name: hints.get(f.name, f.type) for f in attrs.fields(kind) if f.init}
+    """The type of each setting. One that is imported only for mypy leaves the others known."""
+    hints = {}
+    for field in attrs.fields(kind):
+        owner = next(x for x in kind.__mro__ if _declares(x, field.name))
+        holder = types.SimpleNamespace(__annotations__={"setting": field.type})
+        try:
+            namespace = getattr(sys.modules.get(owner.__module__), "__dict__", {})
+            hints[field.name] = typing.get_type_hints(holder, namespace)["setting"]
+        except NameError:
+            hints[field.name] = field.type
+    return {field.name: hints[field.name] for field in attrs.fields(kind) if field.init}
+
+
+def _declares(owner: type, name: str) -> bool:
+    return any(f.name == name and not f.inherited for f in vars(owner).get("__attrs_attrs__", ()))
+
+
+def _require_kinds(setting: str, hint: object, method: Method) -> None:
+    """Refuse a method that does not take, or does not give, the kinds that an annotation names."""
+    variables = getattr(typing.get_origin(hint), "__parameters__", ())
+    named = {
+        variable: kinds_in(argument)
+        for variable, argument in zip(variables, typing.get_args(hint), strict=True)
+        if argument is not Any and not _is_open_ended(argument)
+    }
+    role, name = typing.get_origin(hint) or Method, type(method).__name__
+    takes, gives = named.get(role._takes, ()), named.get(role._gives)
+    if set(takes) - set(method.accepts):
+        raise KindError(
+            f"{setting} must take {listed(takes)}; {name} takes {listed(method.accepts)}."
+        )
+    given = {method.output_kind(kind) for kind in takes}
+    if gives and given - set(gives):
+        raise KindError(f"{setting} must give {listed(gives)}; {name} gives {listed(given)}.")
+
+
+def _is_open_ended(argument: object) -> bool:
+    return isinstance(argument, TypeVar) or any(map(_is_open_ended, typing.get_args(argument)))
 
 
 def _converted(kind: type, key: str, hint: object, value: object, look_up: LookUp) -> object:
@@ -147,7 +184,11 @@ def _converted(kind: type, key: str, hint: object, value: object, look_up: LookU
         origin = typing.get_origin(option) or option
         if is_method_class(origin):
             value = look_up(origin.role, value) if isinstance(value, str) else value
+            if origin is FusionPipeline and isinstance(value, CombinationRule):
+                value = value if isinstance(value, FusionPipeline) else FusionPipeline(value)
             fits, what = isinstance(value, origin), f"a {origin.__name__}"
+            if isinstance(value, Method) and fits:
+                _require_kinds(f"The setting {key} of {kind.__name__}", option, value)
         elif origin is typing.Literal:
             choices = typing.get_args(option)
             fits, what = value in choices, " or ".join(map(repr, choices))

@@ -16,13 +16,15 @@ from numpy.typing import ArrayLike
 from evidframe._storage import Assignment
 from evidframe.arrays import FloatArray, Shape
 from evidframe.errors import FrameError, InvalidMassError, PluginError, in_rows
+from evidframe.roles.inheritance import drop_stale_claims
 from evidframe.roles.kinds import Kinds, Mass, kinds_in
-from evidframe.roles.sources import uniform
+from evidframe.roles.sources import Given, uniform
 from evidframe.values.frames import Frame
 from evidframe.values.mass_function import MassFunction
 from evidframe.values.masses import RealMass
 
 _ROUND_OFF = 1e-12
+_LISTS = (list, tuple)
 
 
 class Property(enum.Flag):
@@ -58,6 +60,9 @@ class Method(ABC):
 
     The kinds in its class statement, as in `CombinationRule[RealMass, OpenMass]`, serve mypy and
     the checks at run time alike. Without them it takes and gives `RealMass`.
+
+    A subclass that overrides any part of its parent's formula inherits neither the parent's
+    `properties` nor its faster paths, such as a `shortcut`. It may state them again.
     """
 
     name: ClassVar[str]
@@ -68,6 +73,8 @@ class Method(ABC):
     """What the method claims."""
     role: ClassVar[str]
     """The part of the registry that holds it, such as `"rule"`."""
+    vectorized: ClassVar[bool] = False
+    """Whether `one_case` also works with arrays in place of floats, and so on many rows at once."""
     declared_kinds: ClassVar[Kinds] = ()
     """The kinds that the class takes, or, for a role that takes no masses, those it gives."""
 
@@ -78,7 +85,8 @@ class Method(ABC):
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        if "__init__" in vars(cls) and "__attrs_attrs__" not in vars(cls):
+        init = None if "__attrs_attrs__" in vars(cls) else vars(cls).get("__init__")
+        if init and "__attrs_init__" not in init.__code__.co_names:
             raise PluginError(
                 f"{cls.__name__} defines __init__. Put @attrs.frozen on the class instead, and "
                 "declare each setting as a field, as in `alpha: float = 0.5`."
@@ -91,6 +99,7 @@ class Method(ABC):
                 cls._takes = given.get(parent._takes, parent._takes)
                 cls._gives = given.get(parent._gives, parent._gives)
         cls.declared_kinds = kinds_in(cls._takes or cls._gives)
+        drop_stale_claims(cls)
 
     @property
     def accepts(self) -> Kinds:
@@ -102,22 +111,28 @@ class Method(ABC):
         gives = self._gives
         return gives if isinstance(gives, type) and gives is not typing.Any else kind
 
-    def _sources(self, sources: Sequence[Mass]) -> Sequence[Mass]:
+    @property
+    def takes_any_frames(self) -> bool:
+        """Whether the sources may be on different frames, which the method then joins itself."""
+        return False
+
+    def _sources(self, sources: Given[Mass]) -> Sequence[Mass]:
         """The sources with one kind, one frame and one shape."""
-        if type(sources) in (list, tuple) and sources and type(sources[0]) in self.accepts:
-            first = sources[0]
-            kind, frame, shape = type(first), first._frame, first._assignment.shape
-            for source in sources:
-                if (
-                    type(source) is not kind
-                    or source._frame is not frame
-                    or source._assignment.shape != shape
-                ):
+        masses = list(sources.values()) if type(sources) is dict else sources
+        if isinstance(masses, _LISTS) and masses and type(first := masses[0]) in self.accepts:
+            kind, frame, shape = type(first), first.frame, first.shape
+            for source in masses:
+                if type(source) is not kind or source.frame is not frame or source.shape != shape:
                     break
             else:
-                return sources
-        may_mix = not isinstance(self._takes, typing.TypeVar)
-        return uniform(sources, self.accepts, type(self).__name__, may_mix=may_mix)
+                return masses
+        return self._made_uniform(sources)
+
+    def _made_uniform(self, sources: Given[Mass]) -> Sequence[Mass]:
+        may_mix, who = not getattr(self._takes, "__constraints__", ()), type(self).__name__
+        return uniform(
+            sources, self.accepts, who, may_mix=may_mix, keep_frames=self.takes_any_frames
+        )
 
     def _mass(self, kind: type[Mass], frame: Frame, result: Assignment, shape: Shape) -> Mass:
         """What a formula returned, as a mass function, or an error that blames this method."""

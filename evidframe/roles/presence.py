@@ -1,14 +1,30 @@
 """Sources that are absent from some rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from evidframe._storage import Assignment, common_shape
 from evidframe.arrays import BoolArray, IntArray, broadcast_batch
-from evidframe.errors import SettingError
+from evidframe.errors import SettingError, nearest
 from evidframe.roles.kinds import Mass
+from evidframe.roles.rows import alike_rows, some_rows
+
+Presence: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
+"""Flags of shape `(sources, *batch)`, or the flags of some of the sources by name."""
+
+
+def in_order(present: Presence, names: Sequence[str] | None) -> ArrayLike:
+    """The flags in the order of the sources. A source that a dictionary leaves out is present."""
+    if not isinstance(present, Mapping):
+        return present
+    for name in present:
+        if name not in (names or ()):
+            hint = nearest(str(name), names) if names else " The sources have no names."
+            raise SettingError(f"`present` names {name!r}, which is not a source.{hint}")
+    return _as_flags([np.asarray(present.get(name, True)) for name in names or ()])
 
 
 def with_presence(
@@ -43,17 +59,18 @@ def _as_flags(present: ArrayLike) -> BoolArray:
 
 
 def vacuous_where_absent(sources: Sequence[Mass], present: BoolArray) -> list[Mass]:
-    """The sources with total ignorance in their absent rows. Those absent from all are dropped."""
-    kind, frame, shape = type(sources[0]), sources[0].frame, sources[0].shape
+    """The sources, each in its place, with total ignorance in their absent rows."""
+    kind, frame = type(sources[0]), sources[0].frame
     vacuous = Assignment.vacuous(frame.width)
-    filled = [
-        source
-        if flags.all()
-        else kind.from_assignment(frame, source.assignment.where(flags, vacuous))
-        for source, flags in zip(sources, present, strict=True)
-        if flags.any()
+
+    def filled(source: Mass, flags: BoolArray) -> Mass:
+        if not flags.any():
+            return kind.vacuous(frame, source.shape)
+        return kind.from_assignment(frame, source.assignment.where(flags, vacuous))
+
+    return [
+        m if flags.all() else filled(m, flags) for m, flags in zip(sources, present, strict=True)
     ]
-    return filled or [kind.vacuous(frame, shape)]
 
 
 def by_count(
@@ -73,3 +90,14 @@ def by_count(
         which = flags[:, rows].T.nonzero()[1].reshape(len(rows), count).T
         cells = (stacked.assignment.take(numbers * size + rows) for numbers in which)
         yield rows, which, [stacked.from_assignment(stacked.frame, cell) for cell in cells]
+
+
+def by_pattern(
+    sources: Sequence[Mass], present: BoolArray
+) -> Iterator[tuple[IntArray, IntArray, list[Mass]]]:
+    """Like `by_count`, in smaller groups whose rows have the very same sources."""
+    flags = present.reshape(len(sources), -1)
+    for rows in alike_rows(flags):
+        if kept := np.flatnonzero(flags[:, rows[0]]).tolist():
+            which = np.repeat(np.array(kept)[:, None], len(rows), axis=1)
+            yield rows, which, [some_rows(sources[at], rows) for at in kept]

@@ -1,44 +1,50 @@
 """The role of combination rules."""
 
+from __future__ import annotations
+
 import enum
-import math
+import functools
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Generic, Literal, TypeAlias, TypeVar, get_args
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Generic, Literal, Self, TypeAlias, get_args
 
 import attrs
-import numpy as np
-from numpy.typing import ArrayLike
 
-from evidframe._storage import Assignment, concatenate
+from evidframe._storage import Assignment
 from evidframe.arrays import BoolArray
 from evidframe.errors import TotalConflictError, require_choice
-from evidframe.roles.kinds import In, Out_co
-from evidframe.roles.method import Method, Property
-from evidframe.roles.presence import by_count, vacuous_where_absent, with_presence
+from evidframe.roles.kinds import In_contra, Mass, Out_co
+from evidframe.roles.learning import LabelledSources
+from evidframe.roles.method import Property
+from evidframe.roles.part import FusionPart
+from evidframe.roles.presence import Presence, vacuous_where_absent, with_presence
+from evidframe.roles.rows import assembled
+from evidframe.roles.sources import Given
 from evidframe.values.frames import Frame
+from evidframe.values.mass_function import MassFunction
 from evidframe.values.masses import RealMass
 
 OnTotalConflict: TypeAlias = Literal["raise", "vacuous"]
-_T = TypeVar("_T")
 
 
 class Shortcut(enum.Enum):
-    """One number for each label, which a rule may offer without building the fused mass."""
+    """A number for each label that a rule may be able to give without fusing."""
 
     PIGNISTIC = enum.auto()
+    """BetP of the fused mass."""
     CONTOUR = enum.auto()
+    """The plausibility of each label, up to a common factor."""
 
 
 @attrs.frozen
-class CombinationRule(Method, Generic[In, Out_co]):
+class CombinationRule(FusionPart, Generic[In_contra, Out_co]):
     """Fuses sources of one kind into a mass function of the same or another kind.
 
     Override `formula` to work on whole batches, or subclass `SimpleRule` to write one case.
     """
 
     role = "rule"
-    _takes = In  # type: ignore[misc]  # see `Method._takes`
+    _takes = In_contra  # type: ignore[misc]  # see `Method._takes`
     _gives = Out_co  # type: ignore[misc]
 
     if not TYPE_CHECKING:
@@ -48,38 +54,38 @@ class CombinationRule(Method, Generic[In, Out_co]):
             return super().__class_getitem__((kinds, RealMass) if lacks_output else kinds)
 
     @abstractmethod
-    def formula(self, sources: Sequence[In]) -> Assignment:
+    def formula(self, sources: Sequence[In_contra]) -> Assignment:
         """Fuse one or more sources that have one kind, one frame and one shape."""
 
-    def formula_where_present(self, sources: Sequence[In], present: BoolArray) -> Assignment:
+    def formula_where_present(self, sources: Sequence[In_contra], present: BoolArray) -> Assignment:
         """Fuse sources of which some are absent from some rows.
 
-        This gives `formula` the present ones only. Override it if the rule has a setting for
-        each source, and so must know which they are.
+        By default `formula` gets the present sources only, with their values of the settings in
+        `per_source`. Override this where one pass over all rows is faster.
         """
         if Property.VACUOUS_NEUTRAL in self.properties:
             return self.formula(vacuous_where_absent(sources, present))
-        shape = sources[0].shape
-        parts = [Assignment.vacuous(self.output_frame(sources[0].frame).width)]
-        places, start = np.zeros(math.prod(shape), dtype=int), 1
-        conflicted = np.zeros(len(places), dtype=bool)
-        for rows, _, group in by_count(sources, present):
-            try:
-                parts.append(self.formula(group).broadcast_to(rows.shape))
-            except TotalConflictError as error:
-                conflicted[rows] = error.where
-            places[rows], start = np.arange(start, start + len(rows)), start + len(rows)
-        if conflicted.any():
-            raise TotalConflictError(conflicted.reshape(shape))
-        return concatenate(parts).take(places.reshape(shape))
+        parts = (
+            (rows, functools.partial(rule.formula, group))
+            for rule, rows, _, group in self._without_absences(sources, present)
+        )
+        return assembled(parts, self.output_frame(sources[0].frame).width, sources[0].shape)
 
-    def shortcut(self, sources: Sequence[In], summary: Shortcut) -> Assignment | None:
-        """Masses on single labels, in proportion to that summary of the fused mass.
+    def shortcut(self, sources: Sequence[In_contra], wanted: Shortcut) -> Assignment | None:
+        """Amounts on single labels, in proportion to the wanted numbers of the fused mass.
 
-        Override it where that is cheaper than fusing. It is asked only of rules for which the
-        vacuous mass is neutral. None means that there is no shortcut.
+        Override it where that is cheaper than fusing. None means that there is no shortcut.
         """
         return None
+
+    @property
+    def has_shortcut(self) -> bool:
+        """Whether it is worth asking for a `shortcut`."""
+        return type(self).shortcut is not CombinationRule.shortcut
+
+    def learn(self, data: LabelledSources[In_contra]) -> Self:
+        """The rule after learning from labelled sources. Most rules have nothing to learn."""
+        return self
 
     def output_frame(self, frame: Frame) -> Frame:
         """The frame of the result, for the rare rule that changes it."""
@@ -87,69 +93,63 @@ class CombinationRule(Method, Generic[In, Out_co]):
 
     def combine(
         self,
-        sources: Sequence[In],
+        sources: Given[In_contra],
         *,
-        present: ArrayLike | None = None,
+        present: Presence | None = None,
         on_total_conflict: OnTotalConflict = "raise",
+        shortcut: Shortcut | None = None,
     ) -> Out_co:
         """Fuse the sources, all at once.
 
         Args:
-            sources: Mass functions on one frame. Batches broadcast.
-            present: Flags of shape `(sources, *batch)`. A source is skipped in the rows where it
-                is absent, and a row with no source is vacuous.
+            sources: Mass functions on one frame, in a list or by name. Batches broadcast.
+            present: Flags of shape `(sources, *batch)`, or by name. A source is skipped in the
+                rows where it is absent, and a row with no source is vacuous.
             on_total_conflict: `"vacuous"` gives total ignorance where the rule is undefined.
+            shortcut: Says that only these numbers of the result will be read. A rule that has a
+                shortcut then returns a simpler mass function with the same numbers.
 
         Raises:
             TotalConflictError: Nothing survives; it names the rows of a batch.
         """
-        sources = self._sources(sources)
-        if present is None and on_total_conflict == "raise":
-            return self._result(sources, self.formula(sources))
-        sources, flags = with_presence(sources, present)
+        rule, masses, flags = self._prepared_for(sources, present)
+        if on_total_conflict == "raise":
+            if flags is None and shortcut is None:
+                return rule._result(masses, rule.formula(masses))
+        else:
+            require_choice("on_total_conflict", on_total_conflict, get_args(OnTotalConflict))
+        while True:
+            try:
+                return rule._result(masses, _fuse(rule, masses, flags, shortcut))
+            except TotalConflictError as error:
+                _, flags = with_presence(masses, flags)
+                if on_total_conflict == "raise" or not (flags & error.where).any():
+                    raise
+                flags = flags & ~error.where  # a row without sources is vacuous
 
-        def fuse(flags: BoolArray) -> Assignment:
-            if flags.all():
-                return self.formula(sources)
-            return self.formula_where_present(sources, flags)
-
-        return self._result(sources, _guarded(fuse, flags, on_total_conflict))
-
-    def summarize(
-        self,
-        sources: Sequence[In],
-        summary: Shortcut,
-        *,
-        present: ArrayLike | None = None,
-        on_total_conflict: OnTotalConflict = "raise",
-    ) -> Out_co | None:
-        """A stand-in for the fused mass that has the same summary, if the rule has a shortcut."""
-        sources, flags = with_presence(self._sources(sources), present)
-        if Property.VACUOUS_NEUTRAL not in self.properties or not sources[0].frame.exclusive:
-            return None
-
-        def summarize(flags: BoolArray) -> Assignment | None:
-            filled = sources if flags.all() else vacuous_where_absent(sources, flags)
-            shortcut = self.shortcut(filled, summary)
-            return None if shortcut is None else shortcut.rescaled()
-
-        stand_in = _guarded(summarize, flags, on_total_conflict)
-        return None if stand_in is None else self._result(sources, stand_in)
-
-    def _result(self, sources: Sequence[In], fused: Assignment) -> Out_co:
+    def _result(self, sources: Sequence[In_contra], fused: Assignment) -> Out_co:
         first = sources[0]
-        kind, frame = self.output_kind(type(first)), self.output_frame(first._frame)
+        kind, frame = self.output_kind(type(first)), self.output_frame(first.frame)
         # The kind is known only at run time, from the class statement that mypy also reads.
-        return self._mass(kind, frame, fused, first._assignment.shape)  # type: ignore[return-value]
+        return self._mass(kind, frame, fused, first.shape)  # type: ignore[return-value]
 
 
-def _guarded(fuse: Callable[[BoolArray], _T], present: BoolArray, policy: OnTotalConflict) -> _T:
-    """Fuse; under the vacuous policy, again without the sources of the rows that failed."""
-    require_choice("on_total_conflict", policy, get_args(OnTotalConflict))
-    while True:
-        try:
-            return fuse(present)
-        except TotalConflictError as error:
-            if policy == "raise" or not (present & error.where).any():
-                raise
-            present = present & ~error.where
+def _fuse(
+    rule: CombinationRule[Mass, MassFunction],
+    sources: Sequence[Mass],
+    present: BoolArray | None,
+    wanted: Shortcut | None,
+) -> Assignment:
+    if (
+        wanted
+        and rule.has_shortcut
+        and (present is None or Property.VACUOUS_NEUTRAL in rule.properties)
+        and rule.output_frame(sources[0].frame).exclusive
+        and not rule.output_kind(type(sources[0])).is_open  # a decision also reads the mass of ∅
+    ):
+        filled = sources if present is None else vacuous_where_absent(sources, present)
+        if (amounts := rule.shortcut(filled, wanted)) is not None:
+            return amounts.rescaled()
+    if present is None:
+        return rule.formula(sources)
+    return rule.formula_where_present(sources, present)

@@ -1,7 +1,7 @@
 """Sources as a formula gets them: in a list, with one kind, one frame and one shape."""
 
-from collections.abc import Iterable
-from typing import cast
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeAlias, cast
 
 from evidframe._storage import common_shape
 from evidframe.errors import FrameError, KindError, SettingError
@@ -9,25 +9,46 @@ from evidframe.roles.kinds import Kinds, Mass, listed
 from evidframe.values.mass_function import MassFunction
 from evidframe.values.masses import holds, widened
 
+Given: TypeAlias = Sequence[Mass] | Mapping[str, Mass]
+"""Sources as callers give them: in a list, or in a dictionary by name."""
+Names: TypeAlias = tuple[str, ...] | None
 
-def as_list(sources: Iterable[Mass], who: str) -> list[Mass]:
+
+def as_list(sources: Iterable[Mass] | Mapping[str, Mass], who: str) -> list[Mass]:
     """One or more sources in a new list."""
     if isinstance(sources, MassFunction) or not isinstance(sources, Iterable):
         raise KindError(f"{who} takes a list of sources, not one {type(sources).__name__}.")
-    if isinstance(sources, dict):
-        raise KindError(f"{who} takes a list of sources, not a dictionary. List its values.")
-    masses = list(sources)
+    masses = list(sources.values() if isinstance(sources, Mapping) else sources)
     if not masses:
         raise SettingError(f"{who} needs at least one source.")
     return masses
 
 
-def uniform(sources: Iterable[Mass], accepts: Kinds, who: str, *, may_mix: bool) -> list[Mass]:
-    """Bring sources to one kind, the first one's frame and one shape, or name the odd one."""
+def names_of(sources: object) -> Names:
+    """The names of sources that come in a dictionary."""
+    if type(sources) in (list, tuple) or not isinstance(sources, Mapping):
+        return None
+    for name in sources:
+        if not isinstance(name, str):
+            raise SettingError(f"The name of a source is text, but {name!r} is not.")
+    return tuple(sources)
+
+
+def uniform(
+    sources: Iterable[Mass] | Mapping[str, Mass],
+    accepts: Kinds,
+    who: str,
+    *,
+    may_mix: bool,
+    keep_frames: bool = False,
+) -> list[Mass]:
+    """Bring sources to one kind, one shape and the first one's frame, or name the odd one."""
     masses = as_list(sources, who)
-    for at, mass in enumerate(masses):
+    names = names_of(sources) or range(len(masses))
+    for name, mass in zip(names, masses, strict=True):
         if type(mass) not in accepts:
-            raise _wrong_kind(who, accepts, type(mass), f"source {at}" if masses[1:] else "this")
+            which = f"source {name!r}" if masses[1:] or name else "this"
+            raise _wrong_kind(who, accepts, type(mass), which)
     kinds = dict.fromkeys(type(mass) for mass in masses)
     common = [kind for kind in accepts if all(holds(kind, other) for other in kinds)]
     if len(kinds) > 1 and not (may_mix and common):
@@ -39,9 +60,12 @@ def uniform(sources: Iterable[Mass], accepts: Kinds, who: str, *, may_mix: bool)
     frame, shape = masses[0].frame, common_shape(*{mass.shape for mass in masses})
     for at, mass in enumerate(masses):
         try:
-            mass = mass.reordered(frame)
+            mass = mass if keep_frames else mass.reordered(frame)
         except FrameError as error:
-            raise FrameError(f"Sources 0 and {at} cannot be used together. {error}") from None
+            raise FrameError(
+                f"Sources {names[0]!r} and {names[at]!r} cannot be used together. {error} The "
+                "step Reframe brings the sources of a pipeline to one frame."
+            ) from None
         masses[at] = widened(mass if mass.shape == shape else mass.broadcast_to(shape), kind)
     return masses
 

@@ -17,7 +17,8 @@ from evidframe.roles.features import FeatureCoding, TrainingData
 from evidframe.roles.generator import BPAGenerator, FittedGenerator
 from evidframe.roles.measure import ProbabilityTransform
 from evidframe.roles.rule import CombinationRule
-from evidframe.roles.weighting import Step, Weighting
+from evidframe.roles.step import Step
+from evidframe.roles.weighting import Weighting
 from evidframe.testing.results import Result, by_label, of_choice, of_mass, require, shown
 from evidframe.values.frames import Frame
 from evidframe.values.mass_function import MassFunction

@@ -135,9 +135,7 @@ def shortcut_equals_fusion(trial: Trial) -> None:
     sources, summary = trial.sources(trial.count), trial.random.choice(list(Shortcut))
     expected = by_label(trial.frame, _summary(trial.method.combine(sources), summary))
     with still_defined("by its shortcut"):
-        stand_in = trial.method.summarize(sources, summary)
-    if stand_in is None:
-        raise UndefinedError("The rule offers no shortcut here.")
+        stand_in = trial.method.combine(sources, shortcut=summary)
     found = by_label(trial.frame, _summary(stand_in, summary))
     require_same({f"{summary.name.lower()} of the fused mass": expected, "shortcut": found})
 

@@ -2,6 +2,7 @@
 
 from evidframe import Method, hookimpl
 from evidframe_methods import (
+    combinators,
     decisions,
     generators,
     mappings,
@@ -18,6 +19,7 @@ from evidframe_methods import (
 def evidframe_methods() -> list[type[Method]]:
     """Every class with a registry name that the folder of a role exports."""
     folders = (
+        combinators,
         decisions,
         generators,
         mappings,

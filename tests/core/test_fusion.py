@@ -214,8 +214,3 @@ def test_what_a_result_has_yet_to_read_cannot_be_written_to():
     for array in result.weights, result.present:
         with pytest.raises(ValueError, match="read-only"):
             array[0] = 0
-
-
-def test_named_sources_are_not_read_as_their_names():
-    with pytest.raises(KindError, match="List its values"):
-        FusionPipeline(Dempster()).run({"radar": A, "camera": B})

@@ -6,9 +6,13 @@ BUNDLED = [entry for entry in registry.entries() if entry.distribution == "evidf
 
 REQUIRED = {
     ("decision", "probability"): "transform=pnpl",
+    ("rule", "grouped"): "groups=[[0, 2], [1]],within=yager,between=pcr6",
+    ("rule", "normalized"): "rule=cautious",
     ("rule", "sequential"): "rule=yager",
+    ("rule", "switch"): "low=dempster,high=dempster+murphy,threshold=0.3",
     ("step", "contextual_discount"): "reliability={'a': 0.9, 'b': 0.5}",
     ("step", "discount"): "reliability=0.8",
+    ("step", "reframe"): "frame=['a', 'b', 'c', 'd', 'e']",
     ("step", "summarize"): "focal_sets=2",
     ("weighting", "fixed"): "values=[3, 1, 2]",
 }

@@ -215,6 +215,6 @@ def test_a_generator_s_faulty_masses_name_the_feature_and_the_value():
 @pytest.mark.parametrize(("rows", "warned"), [(10, 0), (100, 1)])
 def test_a_batch_that_will_take_minutes_warns_once(monkeypatch, recwarn, rows, warned):
     clock = types.SimpleNamespace(monotonic=itertools.count().__next__)  # a second for each row
-    monkeypatch.setattr("evidframe.roles.simple.time", clock)
+    monkeypatch.setattr("evidframe.roles.one_case.time", clock)
     with_one_case(SimpleMeasure, lambda _: 1)(RealMass.stack([A] * rows))
     assert ["take minutes" in str(warning.message) for warning in recwarn] == [True] * warned

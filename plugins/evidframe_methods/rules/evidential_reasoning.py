@@ -1,29 +1,32 @@
 """Yang and Xu's evidential reasoning rule."""
 
-from collections.abc import Iterable, Sequence
+import numbers
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeAlias
 
 import attrs
 import numpy as np
 
-from evidframe import CombinationRule, RealMass
+from evidframe import CombinationRule, PerSource, RealMass, per_source
 from evidframe.errors import SettingError
 from evidframe.primitives import Assignment, BoolArray, FloatArray, conjunction
 
-_PerSource: TypeAlias = float | tuple[float, ...] | None
+_Shares: TypeAlias = float | PerSource[float] | None
 
 
-def _shares(given: float | Iterable[float] | None) -> _PerSource:
-    if given is None:
-        return None
-    values = np.asarray(given)
-    is_numeric = values.dtype.kind in "iuf" and values.ndim <= 1
-    if not (is_numeric and np.all((values >= 0) & (values <= 1))):
+def _share(value: object) -> float:
+    if not (isinstance(value, numbers.Real) and 0 <= float(value) <= 1):
         raise SettingError(
             "The weights and reliabilities of EvidentialReasoning are numbers from 0 to 1, one "
-            f"for each source or one for all, not {given!r:.60}."
+            f"for each source or one for all, not {value!r:.60}."
         )
-    return tuple(map(float, values)) if values.ndim else float(values)
+    return float(value)
+
+
+def _shares(given: float | Iterable[float] | Mapping[str, float] | None) -> _Shares:
+    if given is None:
+        return None
+    return per_source(given, _share) if isinstance(given, Iterable) else _share(given)
 
 
 @attrs.frozen
@@ -40,8 +43,9 @@ class EvidentialReasoning(CombinationRule[RealMass, RealMass]):
     how often it is right.
 
     Attributes:
-        weights: How much each source matters, from 0 to 1, or one number for all. Without it,
-            the sources that are present have equal weights that sum to 1.
+        weights: How much each source matters, from 0 to 1: a list, a dictionary by name, or one
+            number for all. Without it, the sources that are present have equal weights that sum
+            to 1.
         reliabilities: How likely each source is to be right, or one number for all. Without it
             they equal the weights, which is the original evidential reasoning algorithm.
 
@@ -57,16 +61,20 @@ class EvidentialReasoning(CombinationRule[RealMass, RealMass]):
 
     name = "evidential_reasoning"
     citation = "After Yang and Xu (2013), Evidential reasoning rule for evidence combination"
+    per_source = ("weights", "reliabilities")
 
-    weights: _PerSource = attrs.field(default=None, converter=_shares)
-    reliabilities: _PerSource = attrs.field(default=None, converter=_shares)
+    weights: _Shares = attrs.field(default=None, converter=_shares)
+    reliabilities: _Shares = attrs.field(default=None, converter=_shares)
 
     def formula(self, sources: Sequence[RealMass]) -> Assignment:
-        return self.formula_where_present(sources, np.ones(len(sources), dtype=bool))
+        return self._fuse(sources, np.ones(len(sources), dtype=bool))
 
     def formula_where_present(self, sources: Sequence[RealMass], present: BoolArray) -> Assignment:
-        weights = _by_source(self.weights, "weights", present, 1 / np.maximum(present.sum(0), 1))
-        doubts = 1 - _by_source(self.reliabilities, "reliabilities", present, weights)
+        return self._fuse(sources, present)
+
+    def _fuse(self, sources: Sequence[RealMass], present: BoolArray) -> Assignment:
+        weights = _by_source(self.weights, present, 1 / np.maximum(present.sum(0), 1))
+        doubts = 1 - _by_source(self.reliabilities, present, weights)
         if (weights + doubts == 0).any():
             raise SettingError(
                 "A source with weight 0 cannot have reliability 1. Lower the latter."
@@ -84,11 +92,9 @@ class EvidentialReasoning(CombinationRule[RealMass, RealMass]):
         return fused.where(weights.any(axis=0), Assignment.vacuous(width)).normalized()
 
 
-def _by_source(given: _PerSource, what: str, present: BoolArray, default: FloatArray) -> FloatArray:
+def _by_source(given: _Shares, present: BoolArray, default: FloatArray) -> FloatArray:
     """A setting in the shape of `present`, with zero for the absent sources."""
-    if isinstance(given, tuple) and len(given) != len(present):
-        raise SettingError(
-            f"EvidentialReasoning has {len(given)} {what}, but there are {len(present)} sources."
-        )
-    values = default if given is None else np.reshape(given, (-1, *(1,) * (present.ndim - 1)))
+    values = (
+        default if given is None else np.asarray(given).reshape((-1, *(1,) * (present.ndim - 1)))
+    )
     return np.where(present, values, 0.0)

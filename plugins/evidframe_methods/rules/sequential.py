@@ -37,6 +37,7 @@ class Sequential(CombinationRule[In | Out_co, Out_co]):
 
     name = "sequential"
     citation = DSMT
+    per_source = ()  # the rule within always gets two: the result so far and the next source
 
     rule: CombinationRule[In | Out_co, Out_co]
 

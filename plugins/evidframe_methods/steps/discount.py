@@ -1,19 +1,27 @@
 """Discounting as a step of a pipeline."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import attrs
 import numpy as np
 
-from evidframe import MassFunction, Step
+from evidframe import MassFunction, PerSource, Step, per_source
 from evidframe.errors import SettingError
 from evidframe.primitives import Assignment, BoolArray, checked_reliability
 from evidframe_methods.citations import SHAFER
 
 
-def _reliabilities(value: float | Sequence[float]) -> float | tuple[float, ...]:
-    checked = checked_reliability(value)
-    return tuple(np.ravel(checked).tolist()) if np.ndim(checked) else float(checked)
+def _one(value: float) -> float:
+    if np.ndim(checked := checked_reliability(value)):
+        raise SettingError(f"A source has one reliability, not {value!r:.60}.")
+    return float(checked)
+
+
+def _reliabilities(
+    given: float | Iterable[float] | Mapping[str, float],
+) -> float | PerSource[float]:
+    is_several = isinstance(given, Mapping) or np.ndim(np.asarray(given, dtype=object)) > 0
+    return per_source(given, _one) if is_several else _one(given)  # type: ignore[arg-type]  # as tested
 
 
 @attrs.frozen
@@ -26,7 +34,8 @@ class Discount(Step[MassFunction]):
     out a total conflict.
 
     Attributes:
-        reliability: One number for all sources, or one for each. At 1 a source is unchanged.
+        reliability: One number for all sources, or one for each, in a list or by name. At 1 a
+            source is unchanged.
 
     Examples:
         >>> from evidframe import Frame, RealMass
@@ -38,12 +47,10 @@ class Discount(Step[MassFunction]):
 
     name = "discount"
     citation = SHAFER
+    per_source = ("reliability",)
 
-    reliability: float | tuple[float, ...] = attrs.field(converter=_reliabilities, kw_only=True)
+    reliability: float | PerSource[float] = attrs.field(converter=_reliabilities, kw_only=True)
 
     def formula(self, sources: Sequence[MassFunction], present: BoolArray) -> list[Assignment]:
-        given = self.reliability
-        shares = given if isinstance(given, tuple) else (given,) * len(sources)
-        if len(shares) != len(sources):
-            raise SettingError(f"There are {len(shares)} reliabilities for {len(sources)} sources.")
+        shares = np.broadcast_to(np.asarray(self.reliability), len(sources)).tolist()
         return [m.assignment.discounted(share) for m, share in zip(sources, shares, strict=True)]

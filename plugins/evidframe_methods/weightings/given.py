@@ -1,12 +1,14 @@
 """Weightings that do not look at the masses."""
 
-from collections.abc import Sequence
+import math
+import numbers
+from collections.abc import Mapping, Sequence
 
 import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidframe import MassFunction, Weighting
+from evidframe import MassFunction, PerSource, Weighting, per_source
 from evidframe.errors import SettingError
 from evidframe.primitives import BoolArray, FloatArray
 from evidframe_methods.citations import MURPHY
@@ -38,17 +40,22 @@ class MurphyWeighting(Weighting[MassFunction]):
         return self.formula(sources)
 
 
-def _checked(values: ArrayLike) -> tuple[float, ...]:
-    try:
-        numbers = np.atleast_1d(values).astype(float, casting="same_kind")
-    except (TypeError, ValueError):
-        numbers = np.empty(0)
-    if numbers.ndim != 1 or not (np.isfinite(numbers).all() and numbers.any()) or numbers.min() < 0:
+def _weight(value: float) -> float:
+    if not (isinstance(value, numbers.Real) and 0 <= value < math.inf):
         raise SettingError(
-            "Fixed weights are a list with a finite number for each source, none negative and "
-            f"not all 0, but these are {values!r:.60}."
+            f"Fixed weights are a finite number of 0 or more for each source, not {value!r:.60}."
         )
-    return tuple(numbers.tolist())
+    return float(value)
+
+
+def _checked(given: ArrayLike | Mapping[str, float]) -> PerSource[float]:
+    listed = given if isinstance(given, Mapping) else np.atleast_1d(np.asarray(given, dtype=object))
+    values = per_source(listed, _weight)
+    if not any(values.values() if isinstance(values, Mapping) else values):
+        raise SettingError(
+            f"Fixed weights are a number for each source, not all 0, but these are {given!r:.60}."
+        )
+    return values
 
 
 @attrs.frozen
@@ -61,7 +68,7 @@ class FixedWeighting(Weighting[MassFunction]):
     goes to the others in proportion; if those present all have 0, they count equally.
 
     Attributes:
-        values: A number for each source, in their order.
+        values: A number for each source, in a list or by name.
 
     Examples:
         >>> from evidframe import Frame, RealMass
@@ -72,14 +79,12 @@ class FixedWeighting(Weighting[MassFunction]):
 
     name = "fixed"
     citation = f"After {MurphyWeighting.citation}"
+    per_source = ("values",)
 
-    values: tuple[float, ...] = attrs.field(converter=_checked)
+    values: PerSource[float] = attrs.field(converter=_checked)
 
     def formula(self, sources: Sequence[MassFunction]) -> FloatArray:
-        count, shape = len(sources), sources[0].shape
-        if len(self.values) != count:
-            raise SettingError(f"There are {len(self.values)} weights for {count} sources.")
-        return np.multiply.outer(self.values, np.ones(shape))
+        return np.asarray(np.multiply.outer(np.asarray(self.values), np.ones(sources[0].shape)))
 
     def formula_where_present(
         self, sources: Sequence[MassFunction], present: BoolArray

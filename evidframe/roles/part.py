@@ -1,0 +1,90 @@
+"""What the parts of a pipeline that see all the sources have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import ClassVar, Self
+
+import attrs
+import numpy as np
+
+from evidframe.arrays import BoolArray, IntArray
+from evidframe.errors import SettingError
+from evidframe.roles.kinds import Mass
+from evidframe.roles.method import Method
+from evidframe.roles.presence import Presence, by_count, by_pattern, in_order, with_presence
+from evidframe.roles.selection import Selection
+from evidframe.roles.sources import Given, names_of
+
+
+@attrs.frozen
+class FusionPart(Method):
+    """Base of rules, weightings and steps, whose sources may have names and may be absent."""
+
+    per_source: ClassVar[tuple[str, ...] | None] = None
+    """The names of the settings that have a value for each source.
+
+    Users give such a setting as a list, or as a dictionary by the names of the sources. The
+    formula finds a tuple in it, with the values of just the sources that it gets. A setting that
+    holds another part of a pipeline may be listed too, if that part gets the same sources.
+    """
+
+    @property
+    def learns(self) -> bool:
+        """Whether `learn` has anything to do. A part that only passes it on may override this."""
+        return sum("learn" in vars(owner) for owner in type(self).__mro__) > 1
+
+    def selected(self, selection: Selection) -> Self:
+        """This part for some of the sources. Override it if `per_source` cannot say enough."""
+        changes = {}
+        for setting in self.__attrs_attrs__:
+            value = getattr(self, setting.name)
+            if self.per_source is not None and setting.name not in self.per_source:
+                continue
+            if isinstance(value, FusionPart):
+                picked: object = value.selected(selection)
+            elif self.per_source is not None:
+                picked = selection.pick(value, f"{setting.name} of {type(self).__name__}")
+            elif selection.could_shift(value):
+                raise self._undeclared(setting.name)
+            else:
+                continue
+            if picked is not value:
+                changes[setting.alias or setting.name] = picked
+        return attrs.evolve(self, **changes) if changes else self
+
+    def _undeclared(self, setting: str) -> SettingError:
+        return SettingError(
+            f"{type(self).__name__} gets only some of the sources here, so their positions change, "
+            f"and its setting {setting} may go by position. If that setting has a value for each "
+            f'source, write per_source = ("{setting}",) in the class, and each value will follow '
+            "its source. If it does not, write per_source = ()."
+        )
+
+    def _prepared_for(
+        self, sources: Given[Mass], present: Presence | None
+    ) -> tuple[Self, Sequence[Mass], BoolArray | None]:
+        """This part with its settings in the sources' order, the sources, and any absences."""
+        masses, part, names = self._sources(sources), self, None
+        if masses is not sources or self.per_source:
+            names = names_of(sources)
+            if self.__attrs_attrs__ and (names or self.per_source):
+                part = self.selected(Selection(names or range(len(masses))))
+        if present is None:
+            return part, masses, None
+        masses, flags = with_presence(masses, in_order(present, names))
+        return part, masses, None if flags.all() else flags
+
+    def _without_absences(
+        self, sources: Sequence[Mass], present: BoolArray
+    ) -> Iterator[tuple[Self, IntArray, IntArray, list[Mass]]]:
+        """The groups of `by_count`, each after the part that suits its sources."""
+        flags, everyone = present.reshape(len(sources), -1), range(len(sources))
+        partial = flags[:, flags.any(axis=0) & ~flags.all(axis=0)]
+        example = np.flatnonzero(partial[:, 0]).tolist() if partial.size else everyone
+        if self.selected(Selection(everyone, example)) is self:
+            return ((self, *group) for group in by_count(sources, present))
+        return (
+            (self.selected(Selection(everyone, which[:, 0].tolist())), rows, which, group)
+            for rows, which, group in by_pattern(sources, present)
+        )
