@@ -13,7 +13,7 @@ import attrs
 from evidframe.errors import DataError
 
 _DECIMAL = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
-_FIGURE = re.compile(rf"[<>]?[-+]?{_DECIMAL}(?:%|[ij]| ?[-+±] ?{_DECIMAL}[ij%]?)?")
+_FIGURE = re.compile(rf"[<>]?[-+]?{_DECIMAL}(?:%|[ij]| ?[-+±] ?{_DECIMAL}[ij%]?)?(?!\w)")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _MARKDOWN_MARK = re.compile(
     r"[\\`*|\[\]~$]|(?<![^\W_])_|_(?![^\W_])"  # emphasis, code, links, cells and mathematics

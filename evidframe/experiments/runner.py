@@ -2,6 +2,7 @@
 
 import pickle
 import time
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -24,6 +25,7 @@ from evidframe.io import Dataset
 from evidframe.io.output import PathLike
 from evidframe.roles.method import described
 from evidframe.sklearn import EvidentialClassifier
+from evidframe.sklearn.base import TieWarning
 
 
 class Measurement(NamedTuple):
@@ -243,7 +245,9 @@ def _run_task(
 ) -> _Outcome:
     done: dict[int, list[float]] = {}
     # Threaded sums round differently, and the numbers must not depend on the number of workers.
-    with _thread_pools().limit(limits=1):
+    # Giving a tie to the first class is part of the protocol, and not news on every fold.
+    quietly = warnings.catch_warnings(action="ignore", category=TieWarning)
+    with _thread_pools().limit(limits=1), quietly:
         for index, fold in folds.items():
             try:
                 done[index] = _measure(classifier, probe, fold)

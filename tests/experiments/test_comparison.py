@@ -4,10 +4,17 @@ import threading
 import attrs
 import numpy as np
 import pytest
+from scipy import stats
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.datasets import load_wine
 from sklearn.dummy import DummyClassifier
-from sklearn.model_selection import RepeatedStratifiedKFold, cross_validate
+from sklearn.metrics import confusion_matrix, fbeta_score, make_scorer
+from sklearn.model_selection import (
+    RepeatedStratifiedKFold,
+    StratifiedKFold,
+    cross_val_predict,
+    cross_validate,
+)
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import ExtraTreeClassifier
 
@@ -178,3 +185,75 @@ def test_a_metric_that_cannot_score_the_classes_is_refused_first(classes, metric
     with pytest.raises(SettingError, match=f"classes of few. Use {offer},"):
         compare("naive_bayes", data, metrics=[metric])
     assert not compare("naive_bayes", data, folds=2, repeats=1, metrics=[offer]).failures
+
+
+def test_any_scorer_is_measured_as_in_scikit_learn():
+    features, labels = load_wine(return_X_y=True)
+    scorers = {"f2": make_scorer(fbeta_score, beta=2, average="macro"), "loss": "neg_log_loss"}
+    folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=1, random_state=0)
+    expected = cross_validate(GaussianNB(), features, labels, cv=folds, scoring=scorers)
+    comparison = compare(GaussianNB(), "wine", repeats=1, metrics=scorers)
+    for name in scorers:
+        assert [row[name] for row in comparison.rows()] == pytest.approx(expected[f"test_{name}"])
+    unnamed = compare(GaussianNB(), "wine", repeats=1, metrics=scorers["f2"])
+    assert unnamed.metrics == ("accuracy", "fbeta_score")
+
+
+@pytest.mark.parametrize(
+    ("metrics", "message"),
+    [([fbeta_score], "make_scorer"), ({"fold": "f1_macro"}, "is taken"), ("u66", "mean 'u65'")],
+)
+def test_a_metric_that_would_mislead_is_refused(metrics, message):
+    with pytest.raises(SettingError, match=message):
+        compare("naive_bayes", "iris", metrics=metrics)
+
+
+def test_u65_pays_a_right_pair_065_and_a_plain_classifier_its_accuracy():
+    class Hedges(GaussianNB):
+        def predict_set(self, features):
+            return [frozenset({"setosa", "virginica"})] * len(features)
+
+    methods = {"pair": Hedges(), "plain": GaussianNB(), "never sure": "xu+pignistic:threshold=1"}
+    noise = np.tile([0.0, 1, 2, 3, 4], 30)[:, None], load_datasets("iris")[0].labels
+    comparison = compare(methods, {"noise": noise}, repeats=1, metrics=["u65", "u80"])
+    u65 = comparison.scores("u65").means()
+    assert u65["pair"] == pytest.approx(0.65 * 2 / 3)
+    assert u65["plain"] == comparison.scores().means()["plain"]
+    assert u65["never sure"] == pytest.approx(1.6 / 3 - 0.6 / 9)
+    assert comparison.scores("u80").means()["pair"] == pytest.approx(0.8 * 2 / 3)
+
+
+def test_the_confusion_matrix_is_scikit_learns_also_from_a_checkpoint(tmp_path):
+    features, labels = load_wine(return_X_y=True)
+    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    expected = confusion_matrix(labels, cross_val_predict(GaussianNB(), features, labels, cv=folds))
+    for _ in range(2):
+        comparison = compare({"nb": GaussianNB()}, "wine", repeats=1, checkpoint=tmp_path / "run")
+        assert comparison.confusion("nb").counts.tolist() == expected.tolist()
+    assert comparison.confusion("nb").plot().axes[0].get_ylabel() == "true class"
+
+
+def test_an_answer_that_is_no_class_has_a_column_of_its_own():
+    class Shrugs(GaussianNB):
+        def predict(self, features):
+            return np.full(len(features), "?")
+
+    table = compare({"a": Shrugs()}, "iris", repeats=2).confusion("a").table()
+    assert (table.header[-1], table.rows[0]) == ("other", ("setosa", "0", "0", "0", "100"))
+
+
+def test_one_data_set_gets_the_paired_t_test_with_its_variance_corrected():
+    comparison = compare(["naive_bayes", "decision_tree"], "wine", folds=4, repeats=3)
+    bayes, tree = (trial.values.ravel() for trial in comparison.trials)
+    t = stats.ttest_rel(tree, bayes).statistic / np.sqrt(1 + 12 / 3)
+    (test,) = comparison.t_tests()
+    assert (test.control, test.statistic) == ("naive_bayes", pytest.approx(t))
+    assert test.p_value == pytest.approx(2 * stats.t.cdf(t, 11))
+    assert f"{t:.2f}" in str(comparison).partition("corrected resampled t-test")[2]
+
+
+def test_a_checkpoint_of_the_first_version_opens_and_keeps_its_lines(tmp_path):
+    old = '{"evidframe": "checkpoint", "version": 1}\n\n{"key": "3f", "folds": {"0": [0.01, 0.9]}}'
+    (path := tmp_path / "run.jsonl").write_text(old)
+    assert [recalled("naive_bayes", "iris", path) for _ in range(2)] == [0, 5]
+    assert path.read_text().startswith(old)

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from sklearn.externals._arff import BadAttributeType
 from sklearn.utils import Bunch
 
 from evidframe.errors import DataError, SettingError
@@ -70,6 +71,23 @@ def test_openml_codes_become_words(monkeypatch):
     assert data.features.tolist() == [[1.5, "yes"], [2.5, None]]
     with pytest.raises(DataError, match="openml:other: no such data set"):
         load_datasets("openml:other")
+
+
+@pytest.mark.parametrize(
+    ("error", "cause"),
+    [
+        (BadAttributeType(), "holds dates"),
+        (ValueError("STRING attributes are not supported for array representation."), "free text"),
+        (OSError("no route"), "no route. Check the connection"),
+    ],
+)
+def test_what_keeps_an_openml_set_from_loading_is_named(monkeypatch, error, cause):
+    def fetch(**_):
+        raise error
+
+    monkeypatch.setattr("sklearn.datasets.fetch_openml", fetch)
+    with pytest.raises(DataError, match=cause):
+        load_datasets("openml:1")
 
 
 def test_each_way_of_giving_the_class_away_is_found():

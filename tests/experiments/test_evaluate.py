@@ -2,11 +2,13 @@ import csv
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
 from evidframe import registry
 from evidframe.cli import main
+from evidframe.io import save
 from tests.experiments.test_methods import trusting
 
 
@@ -84,6 +86,9 @@ def test_mesothelioma_is_pointed_out_until_the_leak_is_ignored(data_dir):
         ("iris -o nowhere/a.csv", "no folder"),
         ("iris --diagram d.png", "two or more data sets"),
         ("iris wine --control svm", "not one of the methods"),
+        ("iris -m ode --control ode", "two or more methods"),
+        ("iris --pipeline toy.csv", "toy.csv"),
+        ("iris --pipeline toy.csv --rule yager", "either --pipeline or"),
         ("iris --rule nope", "no rule named 'nope'"),
         ("toy.csv --target knd", "kind"),
         ("absent.csv", "absent.csv"),
@@ -95,3 +100,36 @@ def test_mistakes_stop_the_command_before_it_writes(line, message):
     assert (result.exit_code, result.stdout) == (1, "")
     assert message in result.stderr
     assert [path.read_text() for path in Path().iterdir()] == [before]
+
+
+def test_a_default_method_may_be_too_large_but_one_that_was_asked_for_may_not(monkeypatch):
+    monkeypatch.setattr("evidframe.cli.evaluate.DEFAULT_METHODS", ("fu", "naive_bayes"))
+    classes = np.repeat(range(24), 4)
+    np.savetxt(
+        "many.csv",
+        np.c_[classes + np.linspace(0, 0.5, 96), classes],
+        "%g",
+        ",",
+        header="x,y",
+        comments="",
+    )
+    result = evaluate("many.csv --folds 2")
+    assert result.exit_code == 0
+    assert "many is too large for fu: " in result.stdout
+    assert evaluate("many.csv --folds 2 -m fu").exit_code == 1
+
+
+def test_a_saved_pipeline_fuses_for_each_generator_that_is_alone():
+    save(registry.pipeline("yager", "jousselme", use_weights="average"), "mine.json")
+    result = evaluate("iris -m xu -m xu+yager+jousselme -m xu+dempster --pipeline mine.json --json")
+    saved, spelt_out, plain = json.loads(result.stdout)["results"]
+    assert saved == spelt_out | {"method": "xu+mine"}
+    assert saved["accuracy_deviation"] != plain["accuracy_deviation"]
+
+
+def test_json_has_the_t_test_and_the_confusion_matrices_of_one_data_set():
+    document = json.loads(evaluate("iris -m ode -m xu --control xu --confusion --json").stdout)
+    ode, xu = document["results"]
+    (test,) = document["statistics"]["corrected_t_test"]
+    assert test["difference"] == pytest.approx(ode["accuracy"] - xu["accuracy"])
+    assert np.trace(ode["confusion"]) / 150 == pytest.approx(ode["accuracy"])

@@ -62,6 +62,7 @@ def test_the_command_sets_our_figures_beside_the_printed_ones(tmp_path):
     result = CliRunner().invoke(main, ["reproduce", "ode-bpa", "--repeats=1", "-o", str(path)])
     assert result.exit_code == 0
     assert all(f"Table {number}. " in result.stdout for number in range(3, 14))
+    assert "Table 5. Mean accuracy (%) and rank of the ablations" in result.stdout
     assert "3 of the paper's 25" in result.stdout
     lines = csv.DictReader(path.read_text().splitlines())
     figures = {(line["table"], line["row"], line["column"]): line for line in lines}
@@ -69,6 +70,9 @@ def test_the_command_sets_our_figures_beside_the_printed_ones(tmp_path):
     expected = 100 * compare("ode", "wine", repeats=1).scores().means()["ode"]
     assert (float(wine["ours"]), wine["printed"]) == (pytest.approx(expected), "93.07")
     assert f"{expected:.2f} ± {float(wine['our_deviation']):.2f} (93.07)" in result.stdout
+    for column in "Gaussian + RB Diverg", "OTSU + RB Diverg":
+        line = figures["4", "wine", column]
+        assert float(line["ours"]) == pytest.approx(float(line["printed"]), abs=2)
     assert (unidentified["ours"], unidentified["printed"]) == ("", "96.38")
     assert figures["8", "Jiang's FuzzyEnv", "mean"]["ours"] == ""
 

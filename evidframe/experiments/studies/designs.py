@@ -1,5 +1,6 @@
 """The three studies that a paper on a new rule has."""
 
+import itertools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any
@@ -7,10 +8,9 @@ from typing import Any
 import attrs
 import numpy as np
 
-from evidframe.arrays import Numbers
 from evidframe.errors import SettingError, TooLargeError, UndefinedError, nearest
 from evidframe.experiments.method_names import AnyPipeline, Rules, pipelines
-from evidframe.experiments.studies.quantities import Result, Show, quantities, without_value
+from evidframe.experiments.studies.quantities import Fusion, Result, Show, quantities
 from evidframe.experiments.studies.study import Study
 from evidframe.lookup.registry import registry
 from evidframe.lookup.settings import settings_of
@@ -45,10 +45,11 @@ def as_sources_arrive(
             A mapping gives them names.
         sources: The mass functions, in the order of their arrival.
         show: What to read from each fusion. `"mass"`, `"belief"`, `"plausibility"` and
-            `"pignistic"` give a column for each hypothesis. `"ignorance"` is the mass of Θ, and
-            `"agreement"` is 1 where the decision is that of the first rule. A measure, or its name,
-            is applied to the fused mass; one of two masses compares it with each source and is
-            averaged. A function gets the `FusionResult`. A mapping gives them names.
+            `"pignistic"` give a column for each hypothesis. `"ignorance"` is the mass of Θ,
+            `"conflict"` is K between the sources, and `"agreement"` is 1 where the decision is
+            that of the first rule. A measure, or its name, is applied to the fused mass. A pairwise
+            measure compares the fused mass with each source, and is averaged. A function gets the
+            `FusionResult`. A mapping gives them names.
         hypotheses: The sets to show. By default they are the focal sets for `"mass"`, and otherwise
             the labels.
         truth: The right answer. Tables set in bold the rule that gives it most.
@@ -259,50 +260,40 @@ def _study(
     shapes = {result.present.shape[1:] for results in found for result in results.values()}
     if len(shapes) > 1:
         raise SettingError("The sources must be batches of the same shape for every value.")
-    (shape,) = shapes
-
-    fused: dict[tuple[str, int], tuple[Result, Numbers]] = {}
-    for at, results in enumerate(found):
-        for rule, result in results.items():
-            try:
-                fused[rule, at] = _fusing_where_defined(result), np.asarray(without_value(result))
-            except (UndefinedError, TooLargeError) as error:
-                notes.setdefault((rule,), f"{rule} has no result at {axis} = {points[at]}: {error}")
-    if not fused:
+    fusions: dict[tuple[str, int], Fusion] = {}
+    for rule, (at, results) in itertools.product(rules, enumerate(found)):
+        try:
+            fusions[rule, at] = Fusion.of(results[rule])
+        except (UndefinedError, TooLargeError) as error:
+            notes.setdefault((rule,), f"{rule} has no result at {axis} = {points[at]}: {error}")
+    if not fusions:
         raise UndefinedError(" ".join(notes.values()))
-    columns = quantities(show, [result.fused for result, _ in fused.values()], hypotheses, truth)
 
-    cells = []
-    for rule, column, at in ((r, c, p) for r in rules for c in columns for p in range(len(points))):
-        cell: Numbers = np.full(shape, np.nan)
-        if (rule, at) in fused:
-            result, gaps = fused[rule, at]
-            try:
-                cell = np.where(gaps, cell, column.read(result, found[at][rules[0]]))
-            except (UndefinedError, TooLargeError) as error:
-                notes.setdefault((rule, column.name), f"{rule} has no {column.name}: {error}")
-        cells.append(cell.reshape(-1))
-    values = np.reshape(cells, (len(rules), len(columns), len(points), -1))
-    conflicts = _conflict_notes(axis, points, {key: gaps for key, (_, gaps) in fused.items()})
-    names = tuple(column.name for column in columns)
-    of_truth = frozenset(column.name for column in columns if column.is_of_truth)
-    return Study(axis, points, rules, names, values, of_truth, (*conflicts, *notes.values()))
-
-
-def _fusing_where_defined(result: Result) -> Result:
-    """The result, or if some rows are in total conflict, one that fuses the other rows."""
-    if not result.undefined.any():
-        return result
-    lenient = attrs.evolve(result.pipeline, on_total_conflict="vacuous")
-    return lenient.run(result.sources, present=result.present)
+    columns = quantities(show, [f.result.fused for f in fusions.values()], hypotheses, truth)
+    values = np.full((len(rules), len(columns), len(points), *shapes.pop()), np.nan, dtype=complex)
+    for ((rule, at), fusion), (q, column) in itertools.product(fusions.items(), enumerate(columns)):
+        try:
+            values[rules.index(rule), q, at] = column.read(fusion, fusions.get((rules[0], at)))
+        except (UndefinedError, TooLargeError) as error:
+            notes.setdefault((rule, column.name), f"{rule} has no {column.name}: {error}")
+    values = values.reshape(*values.shape[:3], -1)
+    return Study(
+        axis,
+        points,
+        rules,
+        tuple(column.name for column in columns),
+        values if values.imag.any() else values.real.copy(),
+        frozenset(column.name for column in columns if column.is_of_truth),
+        (*_conflict_notes(axis, points, fusions), *notes.values()),
+    )
 
 
 def _conflict_notes(
-    axis: str, points: Sequence[object], gaps: Mapping[tuple[str, int], Numbers]
+    axis: str, points: Sequence[object], fusions: Mapping[tuple[str, int], Fusion]
 ) -> list[str]:
     places: dict[str, list[str]] = {}
-    for (rule, at), rows in gaps.items():
-        if rows.any():
+    for (rule, at), fusion in fusions.items():
+        if (rows := fusion.undefined).any():
             share = f" ({rows.sum():,} of {rows.size:,} trials, left out)" if rows.size > 1 else ""
             places.setdefault(rule, []).append(f"{points[at]}{share}")
     return [

@@ -1,12 +1,14 @@
 """What a study reads from each fusion."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from functools import partial
+from typing import Any, Self
 
 import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evidframe.arrays import BoolArray, Numbers
 from evidframe.errors import SettingError, TooLargeError, UndefinedError, nearest
 from evidframe.experiments.method_names import name_of
 from evidframe.lookup.registry import registry
@@ -23,19 +25,48 @@ _Shown = str | Measure[Any] | Callable[[Result], ArrayLike]
 Show = _Shown | Iterable[_Shown] | Mapping[str, _Shown]
 """One quantity or several. A mapping names them."""
 
-_Read = Callable[[Result, Result], ArrayLike]
-"""Reads a number for each row from a rule's result. It is also given the first rule's result."""
-
 MAX_HYPOTHESES = 32
 
 
+@attrs.frozen
+class Fusion:
+    """One rule's result at one point, and the rows in which a total conflict leaves it none."""
+
+    result: Result
+    undefined: BoolArray
+
+    @classmethod
+    def of(cls, result: Result) -> Self:
+        """Fuse now. Rows in total conflict do not stop the others."""
+        undefined = np.asarray(result.undefined & (result.pipeline.on_total_conflict == "raise"))
+        if undefined.any():
+            lenient = attrs.evolve(result.pipeline, on_total_conflict="vacuous")
+            result = lenient.run(result.sources, present=result.present)
+        return cls(result, undefined)
+
+    def read(self, number: Callable[[Result], ArrayLike]) -> Numbers:
+        """A number for each row, and NaN where there is no result."""
+        return np.where(self.undefined, np.nan, number(self.result))
+
+
+_Read = Callable[[Fusion, Fusion | None], ArrayLike]
+"""Reads a number for each row from a fusion. It is also given the first rule's, if it has one."""
+
+
 def _betp(fused: MassFunction, hypothesis: Hypothesis) -> ArrayLike:
-    return registry.transform("pignistic").probability(fused, hypothesis)
+    return registry.transform("cbet" if fused.is_complex else "betp").probability(fused, hypothesis)
 
 
-def _agreement(result: Result, first: Result) -> ArrayLike:
-    same = (result.decision.chosen == first.decision.chosen).all(axis=-1)
-    return np.where(without_value(first), np.nan, same)
+def _ignorance(result: Result) -> ArrayLike:
+    return np.asarray(result.fused.mass(result.fused.frame.theta))
+
+
+def _agreement(fusion: Fusion, first: Fusion | None) -> ArrayLike:
+    if first is None:
+        return np.nan
+    chosen = fusion.result.decision.chosen
+    same = first.read(lambda result: (result.decision.chosen == chosen).all(axis=-1))
+    return fusion.read(lambda _: same)
 
 
 _OF_A_HYPOTHESIS: dict[str, tuple[str, Callable[[MassFunction, Hypothesis], ArrayLike]]] = {
@@ -45,7 +76,8 @@ _OF_A_HYPOTHESIS: dict[str, tuple[str, Callable[[MassFunction, Hypothesis], Arra
     "pignistic": ("BetP", _betp),
 }
 _OF_A_RESULT: dict[str, _Read] = {
-    "ignorance": lambda result, _: result.fused.mass(result.fused.frame.theta),
+    "ignorance": lambda fusion, _: fusion.read(_ignorance),
+    "conflict": lambda fusion, _: fusion.result.conflict,
     "agreement": _agreement,
 }
 
@@ -57,11 +89,6 @@ class Quantity:
     name: str
     read: _Read
     is_of_truth: bool = False
-
-
-def without_value(result: Result) -> ArrayLike:
-    """The rows in total conflict, unless the pipeline says what to give for them."""
-    return result.undefined & (result.pipeline.on_total_conflict == "raise")
 
 
 def quantities(
@@ -102,7 +129,7 @@ def _of_hypothesis(shown: str, name: str, frame: Frame, mask: int, is_truth: boo
     symbol, read = _OF_A_HYPOTHESIS[shown]
     hypothesis = frame.decode(mask)
     title = f"{name or symbol}({frame.describe(mask)})"
-    return Quantity(title, lambda result, _: read(result.fused, hypothesis), is_truth)
+    return Quantity(title, _read(lambda result: read(result.fused, hypothesis)), is_truth)
 
 
 def _usual_sets(shown: str, fused: Sequence[MassFunction]) -> list[int]:
@@ -122,10 +149,10 @@ def _read(shown: _Shown) -> _Read:
     if isinstance(shown, str):
         return _OF_A_RESULT.get(shown) or _read(_measure_named(shown))
     if isinstance(shown, Measure):
-        return lambda result, _: _measured(shown, result)
+        return _read(partial(_measured, shown))
     if not callable(shown):
         raise SettingError(f"`show` takes names, measures and functions, but not {shown!r}.")
-    return lambda result, _: shown(result)
+    return lambda fusion, _: fusion.read(shown)
 
 
 def _measure_named(text: str) -> Measure[Any]:
