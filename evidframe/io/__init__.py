@@ -4,7 +4,8 @@ from evidframe.io.dataframes import from_dataframe, to_dataframe
 from evidframe.io.datasets import Dataset, NewRows, read_dataset, read_new_rows
 from evidframe.io.documents import from_json, load, save, to_json
 from evidframe.io.output import check_output, write_atomically
-from evidframe.io.sources import RepairedSource, SourceTable, read_sources
+from evidframe.io.source_table import RepairedSource, SourceTable
+from evidframe.io.sources import read_sources
 
 __all__ = [
     "Dataset",

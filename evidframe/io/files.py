@@ -6,13 +6,14 @@ import io
 import re
 import zipfile
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from contextlib import contextmanager, suppress
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
 import attrs
 
-from evidframe.errors import DataError, TooLargeError
+from evidframe.errors import DataError, SettingError, TooLargeError
 from evidframe.io.numbers import looks_numeric, parse, unambiguous
 from evidframe.io.output import PathLike
 
@@ -35,7 +36,21 @@ _ENCODINGS = (
 )
 _JSON = re.compile(rb"""//|```json|\[[]{[\d"]|\{(?:\}$|/|(?:"[^"]*"|'[^']*'|\w+):)""")
 _ARFF = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|%[^\r\n]*+)*+@relation\s", re.I)
-_ATTRIBUTE = re.compile(r"""@attribute\s+(?:'(.*?)(?<!\\)'|"(.*?)"|([^\s{]+))\s*(.*)""", re.I)
+_ARFF_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_ARFF_COMMENT = re.compile(rf"({_ARFF_QUOTED})|(?:^|(?<=\s))%.*")
+_ARFF_DATE = re.compile(rf"(?i)^(\s*@attribute\s+(?:{_ARFF_QUOTED}|\S+))\s+date\b.*")
+_ARFF_VALUE = re.compile(rf"{_ARFF_QUOTED}|\S+")
+_ARFF_PROBLEMS = {
+    "BadNominalValue": "a value is not among those that its attribute declares",
+    "BadNumericalValue": "a numeric attribute has a value that is not a number",
+    "BadDataFormat": "the row does not have one value for each attribute",
+    "BadAttributeType": "the attribute is not numeric, nominal or a string",
+    "BadAttributeName": "two attributes have this name",
+}
+_NO_VALUE = re.compile(rb'<c (?:(?!t="str")[^>])*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
+_ODDS = {"Windows-1252": 1.5}
+
+_Cell = tuple[int, int]
 
 
 class Row(NamedTuple):
@@ -54,6 +69,7 @@ class Grid:
         unit: What a row is called there: "line" or "row".
         separator: What splits the cells of a text file; a space stands for any run of blanks.
         declared: For ARFF, each column's name and whether it holds text.
+        notes: Sentences on what was guessed.
     """
 
     origin: str
@@ -61,6 +77,7 @@ class Grid:
     unit: str = "line"
     separator: str | None = None
     declared: list[tuple[str, bool]] | None = None
+    notes: tuple[str, ...] = ()
 
     def place(self, line: int) -> str:
         """The file and the line, as messages name them."""
@@ -90,32 +107,62 @@ def is_json(content: bytes) -> bool:
     return _JSON.match(re.sub(rb"[^!-~]", b"", content[:1000])) is not None
 
 
-def decode(content: bytes, origin: str) -> Iterator[str]:
-    """The lines of a text file in any common encoding."""
+def encoding_of(content: bytes, given: str | None = None) -> tuple[str, tuple[str, ...]]:
+    """The encoding of a text file, and a sentence that names it if it is only a guess."""
+    if given is not None:
+        try:
+            "".encode(given)
+        except LookupError:
+            raise SettingError(f"{given!r} is not an encoding. Try utf-8 or cp1252.") from None
+        return given, ()
     import chardet
 
-    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
+    found = chardet.detect_all(
+        content, ignore_threshold=True, max_bytes=len(content) + 1, include_encodings=_ENCODINGS
+    )
+    # A few accents fit several code pages about equally, and then the commonest is the best bet.
+    best = max(found, key=lambda one: one["confidence"] * _ODDS.get(one["encoding"] or "", 1))
+    name = best["encoding"] or "utf-8"
+    if name.lower().startswith(("utf", "ascii")) or content.isascii():
+        return name, ()
+    return name, (f"The encoding was guessed to be {name}; --encoding sets another.",)
+
+
+def decode(content: bytes, origin: str, encoding: str | None = None) -> Iterator[str]:
+    """The lines of a text file in any common encoding."""
+    encoding = encoding or encoding_of(content)[0]
     try:
-        for line in io.TextIOWrapper(io.BytesIO(content), found["encoding"] or "utf-8"):
-            yield line.replace("\0", "")  # the padding of fixed-width exports
+        for line in io.TextIOWrapper(io.BytesIO(content), encoding):
+            # The first is the padding of fixed-width exports.
+            yield line.replace("\0", "").removeprefix("\ufeff")
     except UnicodeError as error:
         raise DataError(
-            f"{origin} is neither text nor a workbook. Save it as CSV (UTF-8) or XLSX."
+            f"{origin} is neither text in {encoding} nor a workbook. Save it as CSV (UTF-8) or XLSX."
         ) from error
 
 
-def split(content: bytes, origin: str, sheet: str | None = None) -> Grid:
-    """Split a file into rows. Its content tells the format, whatever its name."""
+def split(
+    content: bytes,
+    origin: str,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    *,
+    merges: bool = False,
+) -> Grid:
+    """Split a file into rows. Its content tells the format, whatever its name.
+
+    With `merges`, a workbook's cell that is merged down is repeated in each of its rows.
+    """
     if content.startswith(_WORKBOOK_SIGNATURES):
-        return _split_workbook(content, origin, sheet)
+        return _split_workbook(content, origin, sheet, merges)
     if sheet is not None:
         raise DataError(f"{origin} is not a workbook, so it has no sheet {sheet!r}.")
     if max(content.count(b"\n"), content.count(b"\r")) > MAX_LINES:
         raise TooLargeError(f"{origin} is over the limit of {MAX_LINES:,} lines. Split it.")
-    lines = decode(content, origin)
-    if _ARFF.match(content):
-        return _split_arff(enumerate(lines, 1), origin)
-    return _split_text(lines, origin)
+    encoding, notes = encoding_of(content, encoding)
+    lines = decode(content, origin, encoding)
+    grid = _split_arff(lines, origin) if _ARFF.match(content) else _split_text(lines, origin)
+    return attrs.evolve(grid, notes=notes)
 
 
 def _split_text(lines: Iterator[str], origin: str) -> Grid:
@@ -127,7 +174,9 @@ def _split_text(lines: Iterator[str], origin: str) -> Grid:
     sample = _LONG_WORD.sub("x", untitled)[: 5 * _SAMPLE_CHARACTERS]
     dialect = clevercsv.Detector().detect(sample, delimiters=_SEPARATORS)
     if dialect is None:
-        raise DataError(f"{origin}: cannot tell what parts the cells. Save it as XLSX or TSV.")
+        raise DataError(
+            f"{origin}: the separator between the cells is not clear. Save it as XLSX or TSV."
+        )
     separator = dialect.delimiter or " "
     if separator == ",":
         separator = _beside_decimal_commas(untitled, origin) or ","
@@ -150,8 +199,8 @@ def _beside_decimal_commas(sample: str, origin: str) -> str | None:
         if lines and all(len(row) > 1 and all(map(_keeps_commas, row)) for row in rows):
             if separator == " " and all(line.count(",") == 1 for line in filled):
                 raise DataError(
-                    f"{origin}: in {lines[0][:60]!r}, the comma could part two cells or be a "
-                    "decimal mark. Add a header, or part the cells by semicolons."
+                    f"{origin}: in {lines[0][:60]!r}, the comma could separate two cells or be a "
+                    "decimal mark. Add a header, or separate the cells by semicolons."
                 )
             return separator
     return None
@@ -196,38 +245,69 @@ def _rows(
         ) from error
 
 
-def _split_arff(lines: Iterator[tuple[int, str]], origin: str) -> Grid:
-    declared = []
-    for _, text in lines:
-        if attribute := _ATTRIBUTE.match(text.strip()):
-            numeric = attribute[4].lower().startswith(("numeric", "real", "integer"))
-            declared.append((attribute[1] or attribute[2] or attribute[3] or "", not numeric))
-        elif text.strip().lower().startswith("@data"):
-            break
+def _split_arff(lines: Iterator[str], origin: str) -> Grid:
+    import arff
+
+    line = 0
+
+    def plain() -> Iterator[str]:
+        """The lines without what only Weka reads: dates, late comments, blanks as separators."""
+        nonlocal line
+        is_data = False
+        for line, text in enumerate(lines, 1):  # noqa: B007  # the rows and errors read it
+            text = text if is_data else _ARFF_DATE.sub(r"\1 string", text)
+            text = _ARFF_COMMENT.sub(r"\1", text) if "%" in text else text
+            if is_data and "," not in text and not text.lstrip().startswith("{"):
+                text = ",".join(_ARFF_VALUE.findall(text))
+            is_data = is_data or text.strip().lower() == "@data"
+            yield text
+
+    @contextmanager
+    def parsing() -> Iterator[None]:
+        try:
+            yield
+        except (arff.ArffException, ValueError) as error:
+            if isinstance(error, DataError):
+                raise
+            problem = _ARFF_PROBLEMS.get(type(error).__name__, "it is not valid ARFF")
+            raise DataError(f"{origin}, line {line}: {problem}. Correct the line.") from None
 
     def rows() -> Iterator[Row]:
-        for line, text in lines:
-            if text.startswith("{"):
-                raise DataError(f"{origin}, line {line}: sparse ARFF is not read. Save it dense.")
-            if not text.lstrip().startswith("%"):
-                quote = next((mark for mark in text if mark in "'\""), "'")  # either may quote
-                yield from _rows(
-                    [text], origin, delimiter=",", quotechar=quote, escapechar="\\", start=line
-                )
+        with parsing():
+            for values in parsed["data"]:
+                yield Row(line, ["" if value is None else _cell_text(value) for value in values])
 
+    with parsing():
+        parsed = arff.load(plain(), return_type=arff.DENSE_GEN)
+    numeric = ("NUMERIC", "REAL", "INTEGER")
+    declared = [(name, kind not in numeric) for name, kind in parsed["attributes"]]
     return Grid(origin, rows(), separator=",", declared=declared)
 
 
-def _split_workbook(content: bytes, origin: str, sheet: str | None) -> Grid:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+def _split_workbook(content: bytes, origin: str, sheet: str | None, merges: bool) -> Grid:
+    from python_calamine import (
+        CalamineError,
+        CalamineWorkbook,
+        MergedCellsNotSupported,
+        SheetTypeEnum,
+        SheetVisibleEnum,
+    )
 
-    def rows(name: str) -> Iterator[Row]:
-        cells = book.get_sheet_by_name(name, load_merged_cells=False)
-        if not cells.height:
+    def rows(name: str, in_full: bool = False) -> Iterator[Row]:
+        cells = book.get_sheet_by_name(name, load_merged_cells=merges and in_full)
+        if not cells.height or cells.start is None:
             return iter(())
         typed: Iterator[Iterable[object]] = cells.iter_rows(preserve_errors=True)
-        numbered = enumerate(typed, 1)
-        return (Row(line, list(map(_cell_text, row))) for line, row in numbered)
+        texts: Iterator[Row] = (
+            Row(at, list(map(_cell_text, row))) for at, row in enumerate(typed, 1)
+        )
+        margin = cells.start[1]  # the empty columns on the left, which the rows leave out
+        if in_full and _lacks_values(content):
+            texts = _with_formulas(texts, content, name, margin)
+        if in_full and merges:
+            with suppress(MergedCellsNotSupported):
+                texts = _unmerged(texts, cells.merged_cell_ranges, margin)
+        return texts
 
     try:
         if content.startswith(b"PK"):
@@ -248,11 +328,53 @@ def _split_workbook(content: bytes, origin: str, sheet: str | None) -> Grid:
         if len(names) != 1:
             offered = ", ".join(map(repr, names or [found.name for found in sheets]))
             raise DataError(f"{origin} {problem}. Choose one of {offered} with --sheet.")
-        return Grid(f"{origin}, sheet {names[0]!r}", rows(names[0]), unit="row")
+        return Grid(f"{origin}, sheet {names[0]!r}", rows(names[0], in_full=True), unit="row")
     except (CalamineError, zipfile.BadZipFile, OSError) as error:
         raise DataError(
             f"{origin} cannot be read as a workbook ({error}). Save it again as XLSX or CSV."
         ) from error
+
+
+def _unmerged(rows: Iterator[Row], ranges: list[tuple[_Cell, _Cell]], margin: int) -> Iterator[Row]:
+    """Repeat a cell that is merged down. A number that is merged across is marked as no number."""
+    by_top: dict[int, list[tuple[int, int, int]]] = {}
+    for (top, left), (bottom, right) in ranges:
+        by_top.setdefault(top + 1, []).append((left - margin, right - margin, bottom + 1))
+    held: dict[int, tuple[str, int]] = {}
+    for line, cells in rows:
+        for left, right, last in by_top.get(line, ()):
+            if 0 <= left < len(cells):
+                is_shared = right > left and looks_numeric(cells[left])
+                mark = f" (merged over {right - left + 1} columns)" if is_shared else ""
+                held[left] = cells[left] + mark, last
+        for at, (text, last) in held.items():
+            if line <= last:
+                cells[at] = text
+        yield Row(line, cells)
+
+
+def _lacks_values(content: bytes) -> bool:
+    """Whether an XLSX file has formulas that were never worked out, as scripts write them."""
+    if not content.startswith(b"PK"):
+        return False
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    parts = (name for name in archive.namelist() if re.fullmatch(r"xl/worksheets/\w+\.xml", name))
+    return any(b"</f>" in xml and _NO_VALUE.search(xml) for xml in map(archive.read, parts))
+
+
+def _with_formulas(rows: Iterator[Row], content: bytes, sheet: str, margin: int) -> Iterator[Row]:
+    """Show a formula without a value as its text, so that it does not pass for a blank."""
+    import openpyxl
+
+    typed = openpyxl.load_workbook(io.BytesIO(content), read_only=True)[sheet]
+    written = typed.iter_rows(min_row=1, min_col=margin + 1, values_only=True)
+    for row, formulas in zip_longest(rows, written):
+        if row is not None:
+            pairs = zip_longest(row.cells, formulas or (), fillvalue="")
+            cells = [
+                cell or (f if isinstance(f, str) and f[:1] == "=" else "") for cell, f in pairs
+            ]
+            yield Row(row.line, cells)
 
 
 def _holds_figures(rows: Iterator[Row]) -> bool:

@@ -1,147 +1,345 @@
-"""The layouts of a table of sources, each read into one list of entries."""
+"""Give each column of a sheet one role, by what it holds and only then by its header.
+
+A table is *wide* if its headers are sets. If one column names the sets, it is *long*, or it has a
+column of masses for each source.
+"""
 
 import re
-from collections.abc import Iterator
-from itertools import islice
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterable, Sequence
 
-from evidframe.errors import DataError, TooLargeError
-from evidframe.io.files import Grid, Row
-from evidframe.io.numbers import looks_like_mass, read_mass
+import numpy as np
+
+from evidframe.arrays import Numbers
+from evidframe.errors import DataError
+from evidframe.io.column_roles import (
+    NAMING,
+    PERCENT,
+    ROUNDING,
+    SOURCE_WORDS,
+    TRAITS,
+    GivenRoles,
+    Role,
+    choices,
+    is_about_whole,
+    option,
+    suggested_role,
+)
+from evidframe.io.numbers import NOT_A_MASS
+from evidframe.io.sheets import Column, Sheet, distinct_rows, with_percentages
 from evidframe.io.spelling import fold
-from evidframe.io.table import find_table
+from evidframe.io.table import SUMS
 
-MAX_CELLS = 1_000_000
-RELIABILITY = "reliability"
-
-_SOURCE = re.compile(r"(?:source|expert|sensor|evidence)s?(?:[ _](?:name|id))?|name")
-_SET = re.compile(r"(?:focal[ _]?)?(?:set|element)s?|subset|hypothes[ie]s|proposition")
-_PERCENT = r" ?[(\[]%[)\]]"
-_MASS = re.compile(rf"(?:(?:belief )?mass(?:es)?|m|bpa|bba|value|belief)(?:{_PERCENT})?")
-_RELIABILITY = re.compile(rf"reliabilit(?:y|ies)(?:{_PERCENT})?")
-_BARE = re.compile(r"[\d.,]+")
-_NOTES = re.compile(r"(?:note|comment|remark)s?|description|date")
+_SET_MARKS = re.compile(r"(?i)[|∪{]|^(?:θ|theta)$")
+_ROW_NUMBER = re.compile(r"(?i)|id|no\.?|nr\.?|#|row|index|unnamed: 0")
+_NUMBERED_SOURCE = re.compile(rf"(?:{SOURCE_WORDS})[ _]?(?:\d+|\b\w)")
 
 
-class Entry(NamedTuple):
-    """What one source says of one set, or its `RELIABILITY`, as typed."""
+class Layout:
+    """The role of each column of a sheet.
 
-    source: str
-    key: str
-    cell: str
-    place: str
-    """The file and the line of the cell, for messages."""
-    line: int | None = None
+    Attributes:
+        roles: The columns of a wide table that hold figures have no role yet, unless the user gave
+            one. Their headers are read later, in the same way as the cells of a column of sets.
+    """
 
+    def __init__(
+        self, sheet: Sheet, given: GivenRoles, hypotheses: Collection[str], may_repair: bool
+    ) -> None:
+        self.sheet, self._may_repair = sheet, may_repair
+        self._hypotheses = set(map(fold, hypotheses))
+        columns = _in_fractions(sheet.columns)
+        named = given.among((column.name for column in columns), by_position=True)
+        self.roles = {columns[at]: role for at, role in named.items()}
+        self._given = set(self.roles)
+        self._positions = {column: at for at, column in enumerate(columns, 1)}
+        self.columns = [column for column in columns if column.name or any(column.words)]
+        self._suggested = {column: suggested_role(column.name) for column in self.columns}
 
-def table_entries(grid: Grid) -> list[Entry]:
-    """The entries of a table in the wide or the long layout."""
-    table = find_table(grid, of_masses=True)
-    rows = list(islice(table.rows, MAX_CELLS // table.width + 1))
-    if len(rows) * table.width > MAX_CELLS:
-        raise TooLargeError(f"{grid.origin} is over the limit of {MAX_CELLS:,} cells of masses.")
-    if table.header is None or not rows:
-        raise DataError(f"{grid.origin} needs a header that names the sets, and rows of masses.")
-    return _entries(grid, table.header, rows)
+        self._all_are_masses = _rows_fit(self._figures()) and not (
+            {Role.SET, Role.MASS} <= {*self._suggested.values(), *self.roles.values()}
+        )
+        self._follow_headers()
+        labels = self._labels()
+        if not self.having(Role.SET) and (sets := self._column_of_sets(labels)):
+            self.roles[sets] = Role.SET
+        if self.having(Role.SET):
+            self._find_masses(labels)
+        self._find_sources_and_cases([column for column in labels if column not in self.roles])
+        self._check()
 
+    def having(self, *roles: Role | None) -> list[Column]:
+        """The columns that have one of some roles."""
+        return [column for column in self.columns if self.roles.get(column) in roles]
 
-def json_entries(content: object, origin: str) -> list[Entry]:
-    """The entries of `{source: {set: mass}}`, or of a list of a table's rows as objects."""
-    if isinstance(content, dict) and all(isinstance(row, dict) for row in content.values()):
+    def called(self, column: Column) -> str:
+        """What names a column in an option: its header, or else its position."""
+        return column.name or str(self._positions[column])
+
+    @property
+    def sources_in_columns(self) -> bool:
+        """Whether each column of masses is a source."""
+        masses = self.having(Role.MASS)
+        is_lone_source = not self.having(Role.SOURCE) and any(
+            self._suggested[column] is not Role.MASS for column in masses
+        )
+        return len(masses) > 1 or is_lone_source
+
+    @property
+    def other_way_round(self) -> str:
+        """For a wide table whose columns could be the sources, a sentence that says so."""
+        sources = self.having(Role.SOURCE)
+        if self.having(Role.SET) or len(sources) != 1 or sources[0] in self._given:
+            return ""
+        sums = np.array([column.numbers.sum() for column in self._figures()]).real
+        if (
+            len(self.sheet.lines) < 2
+            or self.having(Role.CASE, Role.TIME)
+            or sums.max(initial=0) > 1 + ROUNDING
+        ):
+            return ""
+        if self._suggested[sources[0]] or any(_SET_MARKS.search(c.name) for c in self.columns):
+            return ""
+        way = option(self.called(sources[0]), Role.SET)
+        return f"If each column is a source and each row a hypothesis, add {way}."
+
+    def _figures(self, without: Collection[Column] = ()) -> list[Column]:
+        """The columns that could hold masses."""
         return [
-            Entry(name, _key(key), _text(value), origin)
-            for name, row in content.items()
-            for key, value in (row or {RELIABILITY: None}).items()
+            column
+            for column in self.having(None, Role.HYPOTHESIS, Role.WHOLE_FRAME, Role.EMPTY_SET)
+            if column.holds_numbers and column not in without
+            if self._suggested[column] not in TRAITS and fold(column.name) not in SUMS
         ]
-    if not (isinstance(content, list) and content and all(isinstance(r, dict) for r in content)):
-        raise DataError(
-            f'{origin} holds no sources. Write {{"expert 1": {{"a": 0.6, "a|b": 0.4}}, ...}}.'
+
+    def _follow_headers(self) -> None:
+        """Take a header at its word, unless the sums show that it is a hypothesis."""
+        unsure = []
+        for column in self.having(None):
+            role = self._suggested[column]
+            if role is None or role not in (*NAMING, Role.NOTE):
+                continue
+            if column.holds_numbers and fold(column.name) in self._hypotheses:
+                continue
+            if not any(column.words):
+                self.roles[column] = Role.NOTE
+            elif column.holds_numbers and self._all_are_masses and column.numbers.any():
+                continue
+            elif role is Role.NOTE or not self.having(role):
+                self.roles[column] = role
+                if role in (Role.NOTE, Role.TIME) and column.holds_numbers:
+                    unsure.append(column)
+        for column in unsure:  # a date can be a fruit
+            is_apart = column is self.columns[0] or self.having(Role.SET)
+            if not (is_apart or abs(column.numbers).max() > 100 or _rows_fit(self._figures())):
+                ways = choices(self.called(column), Role.HYPOTHESIS, self.roles[column])
+                raise self._error(f"the numbers under {column.name!r} could be masses. {ways}")
+
+    def _labels(self) -> list[Column]:
+        """The columns without a role that name things, in words or by whole numbers."""
+        figures = self._figures()
+        words = [column for column in self.having(None) if not column.holds_numbers]
+        if self._all_are_masses or not figures:
+            return words
+        wholes = [
+            column
+            for column in figures
+            if column.is_whole and column not in self.roles
+            if fold(column.name) not in self._hypotheses
+            and self._suggested[column] is not Role.MASS
+        ]
+        masses = self.having(Role.MASS) or self._figures(without=wholes)
+        is_long = len(masses) == 1 and Role.MASS in (
+            self._suggested[masses[0]],
+            *self.roles.values(),
         )
-    header = list(dict.fromkeys(key for record in content for key in record))
-    if len(header) * len(content) > MAX_CELLS:
-        raise TooLargeError(f"{origin} is over the limit of {MAX_CELLS:,} cells of masses.")
-    rows = [
-        Row(number, [_text(record.get(key)) for key in header])
-        for number, record in enumerate(content, 1)
-    ]
-    grid = Grid(origin, iter(rows), unit="record")
-    return _entries(grid, Row(1, header), rows)
+        if not (is_long and (self.having(Role.SET) or not _rows_fit(wholes))):
+            at = self._positions
+            naming = [at[c] for c in (*words, *self.having(*NAMING)) if at[c] < at[figures[-1]]]
+            leading = [column for column in wholes if at[column] < max(naming, default=0)]
+            is_unnamed = figures[0] in wholes and not (words or self.having(Role.SOURCE, Role.SET))
+            if is_unnamed and (figures[0] is self.columns[0] or _rows_fit(figures[1:])):
+                leading.append(figures[0])
+            wholes = leading
+        labels = [column for column in self.columns if column in words or column in wholes]
+        first = self.columns[0]
+        if first in wholes and _ROW_NUMBER.fullmatch(first.name) and not self._repeat([first]):
+            if len(labels) > 1 or self.having(Role.SOURCE, Role.SET):
+                self.roles[labels.pop(0)] = Role.NOTE
+        return labels
 
+    def _column_of_sets(self, labels: list[Column]) -> Column | None:
+        """The column that names sets, if the table has one."""
+        figures = self.having(Role.MASS) or self._figures(without=labels)
+        if not labels or not figures or self.having(Role.HYPOTHESIS, Role.WHOLE_FRAME) == figures:
+            return self._refuse_if_turned(figures)
+        if len(figures) == 1 and len(labels) + len(self.having(Role.SOURCE)) > 1:
+            is_long = len(self.sheet.lines) > 1 and not self._names_set(figures[0].name)
+            return self._sets_of_long(labels, figures[0]) if is_long else None
+        for column in labels:
+            if any(fold(word) in ("θ", "theta") for word in column.words):
+                return column
+        if self.having(Role.SOURCE) or any(self._names_set(column.name) for column in figures):
+            return self._refuse_if_turned(figures)
+        if all(_NUMBERED_SOURCE.fullmatch(fold(column.name)) for column in figures):
+            return labels[-1]
+        if not _rows_fit(figures) and any(map(self._names_set, labels[-1].words)):
+            return labels[-1]
+        if len(labels) == 1 and _is_turned(labels[0], figures) and not self._may_repair:
+            return labels[0]
+        return self._refuse_if_turned(figures, labels)
 
-def _text(value: object) -> str:
-    if isinstance(value, list):
-        return "|".join(f'"{label}"' for label in value) or "∅"
-    return "" if value is None else str(value).strip()
+    def _names_set(self, text: str) -> bool:
+        return _SET_MARKS.search(text) is not None or fold(text) in self._hypotheses
 
+    def _refuse_if_turned(self, figures: list[Column], labels: Sequence[Column] = ()) -> None:
+        """A repair of the rows would hide that the sources are the columns."""
+        if any(self._names_set(column.name) for column in figures):
+            return
+        for column in self.having(Role.SOURCE) or labels:
+            if column not in self._given and _is_turned(column, figures):
+                ways = choices(self.called(column), Role.SET, Role.SOURCE)
+                raise self._error(
+                    "the columns sum to 1, but the rows do not, so each column could be a source. "
+                    f"Say what column {self.called(column)!r} holds. {ways}"
+                )
 
-def _key(name: str) -> str:
-    return RELIABILITY if _RELIABILITY.fullmatch(fold(name)) else name
+    def _sets_of_long(self, labels: list[Column], masses: Column) -> Column:
+        def others(column: Column) -> list[Column]:
+            return [other for other in (*labels, *self.having(*NAMING)) if other is not column]
 
+        def completes_sources(column: Column) -> bool:
+            sources, _ = distinct_rows([other.names for other in others(column)])
+            return bool(is_about_whole(sums_by(sources, masses.numbers)).all())
 
-def _entries(grid: Grid, header: Row, rows: list[Row]) -> list[Entry]:
-    names = {
-        at: name
-        for at, name in enumerate(header.cells)
-        if (name or any(row.cells[at] for row in rows)) and not _NOTES.fullmatch(fold(name))
-    }
-    source, sets, masses, reliability = (
-        next((at for at, name in names.items() if pattern.fullmatch(fold(name))), None)
-        for pattern in (_SOURCE, _SET, _MASS, _RELIABILITY)
-    )
-    if len(names) < 2:
-        raise grid.error(header.line, "a column of sources and a column for each set are needed.")
-    first = min(names)
-    in_percent = {at for at, name in names.items() if re.search(rf"{_PERCENT}$", name)}
-    for columns in (in_percent - {reliability}, in_percent & {reliability}):
-        _mark_percentages(rows, columns)
-    if sets is not None and masses is not None and names.keys() - {sets, masses, reliability}:
-        source = min(names.keys() - {sets, masses, reliability}) if source is None else source
-        return list(_long(grid, rows, source, sets, masses, reliability))
+        clues: list[Callable[[Column], bool]] = [
+            lambda column: True,
+            lambda column: any(map(self._names_set, column.words)),
+            completes_sources,
+            lambda column: not self._repeat(others(column)),  # each source votes once
+            lambda column: any(re.search(r"\w,\w", word) for word in column.words),
+        ]
+        for clue in clues:
+            if len(found := list(filter(clue, labels))) == 1:
+                return found[0]
+        ways = " or ".join(option(self.called(column), Role.SET) for column in labels)
+        raise self._error(f"it is not clear which column names the hypotheses. Add {ways}.")
 
-    sets_in_rows = sets == first or any(fold(row.cells[first]) in ("θ", "theta") for row in rows)
-    heads = first if sets_in_rows or source is None else source
-    if heads != source and any(looks_like_mass(row.cells[heads]) for row in rows):
-        raise grid.error(
-            header.line,
-            "the first column holds masses, not names. Put a column headed 'source' before it.",
+    def _find_masses(self, labels: list[Column]) -> None:
+        """Beside a column of sets is one column of masses, or one for each source."""
+        numeric = [column for column in self.having(None) if column not in labels]
+        named = [column for column in numeric if self._suggested[column] is Role.MASS]
+        plain = [column for column in numeric if self._suggested[column] not in TRAITS]
+        if not self.having(Role.MASS):
+            is_long = named or self.having(Role.SOURCE)
+            masses = (named or plain)[:1] if is_long else numeric
+            self.roles |= dict.fromkeys(masses, Role.MASS)
+        for column in numeric:
+            if column in self.roles:
+                continue
+            if (role := self._suggested[column]) is None or role not in TRAITS:
+                ways = choices(self.called(column), *TRAITS[::2], Role.CASE, Role.NOTE)
+                masses_in = self.called(self.having(Role.MASS)[0])
+                raise self._error(
+                    f"the masses are under {masses_in!r}, but it is not clear what the numbers "
+                    f"under {self.called(column)!r} are. {ways}"
+                )
+            self.roles[column] = role
+
+    def _find_sources_and_cases(self, labels: list[Column]) -> None:
+        if not self.having(Role.SOURCE) and len(self.having(Role.MASS)) < 2:
+            groups = [column for column in self.having(Role.GROUP) if column not in self._given]
+            naming = self.having(*NAMING)
+            enough = [column for column in labels if not self._repeat([column, *naming])]
+            if len(labels) > 1 and not enough:
+                first, second = (self.called(column) for column in labels[:2])
+                raise self._error(
+                    f"either {first!r} or {second!r} could name the sources, and the other the "
+                    f"cases. Add {option(second, Role.SOURCE)} or {option(first, Role.SOURCE)}."
+                )
+            for source in (enough or labels or groups)[:1]:
+                self.roles[source] = Role.SOURCE
+                labels = [column for column in labels if column is not source]
+        if len(labels) == 1 and not self.having(Role.CASE):
+            naming = self.having(*NAMING)
+            if self._repeat(naming) and not self._repeat([*naming, *labels]):
+                self.roles[labels.pop()] = Role.CASE
+        for column in labels:
+            raise self._unexplained(column)
+        for column in self.having(Role.TIME):  # when each source spoke once is only a note
+            others = [other for other in self.having(*NAMING) if other is not column]
+            if column not in self._given and self.having(Role.SOURCE) and not self._repeat(others):
+                self.roles[column] = Role.NOTE
+
+    def _unexplained(self, column: Column) -> DataError:
+        row, name = int(np.argmin(column.is_blank)), self.called(column)
+        ways = choices(name, Role.CASE, Role.GROUP, Role.NOTE)
+        if self.having(Role.SET) or self._repeat([column]):
+            return self._error(f"it is not clear what column {name!r} is for. {ways}")
+        return self.sheet.error(
+            row,
+            f"{column[row][:60]!r} under {name!r} is not a mass. {NOT_A_MASS} If the column "
+            f"holds no masses, say what it is for. {ways}",
         )
-    if not names[first]:
-        del names[first]  # the corner, or the row numbers that pandas writes
-    names.pop(heads, None)
-    for at, name in names.items():
-        if not name:
-            raise grid.error(header.line, f"column {at + 1} has no name. Name its set.")
-    return list(_wide(grid, rows, heads, names, sets_in_rows))
+
+    def _check(self) -> None:
+        if self.having(Role.CASE) and (times := self.having(Role.TIME)):
+            raise self._error(
+                "a table can have cases or times, but not both. Split it by case, or add "
+                f"{option(self.called(times[0]), Role.CASE)} to fuse each time of each case apart."
+            )
+        if bool(self.having(Role.SET)) != bool(self.having(Role.MASS)):
+            lacking = Role.MASS if self.having(Role.SET) else Role.SET
+            raise self._error(
+                "a long table needs a column of sets and a column of masses. Name the one that is "
+                f"missing with {option('COLUMN', lacking)}."
+            )
+        if len(self.having(Role.SET)) > 1:
+            raise self._error("only one column can name the sets.")
+        if not self.having(None, Role.MASS, Role.HYPOTHESIS, Role.WHOLE_FRAME):
+            raise self._error("no column holds masses. Add a column of numbers for each set.")
+        for column in self.having(None):
+            if not column.name:
+                position = self.called(column)
+                raise self._error(
+                    f"column {position} has no name. Name its set, or skip it with "
+                    f"{option(position, Role.NOTE)}."
+                )
+
+    def _repeat(self, columns: Iterable[Column]) -> bool:
+        """Whether some two rows are equal in all of these columns."""
+        names = [c if self.roles.get(c) is Role.SET else c.names for c in columns]
+        return len(distinct_rows(names)[1]) < len(self.sheet.lines)
+
+    def _error(self, problem: str) -> DataError:
+        return DataError(f"{self.sheet.origin}: {problem}")
 
 
-def _mark_percentages(rows: list[Row], columns: set[int]) -> None:
-    """Under a header with (%), 30 is 30%. A spreadsheet's own percentages come as fractions."""
-    bare = [(cells, at) for _, cells in rows for at in columns if _BARE.fullmatch(cells[at])]
-    if any(abs(read_mass(cells[at]) or 0) > 1 for cells, at in bare):
-        for cells, at in bare:
-            cells[at] += "%"
+def sums_by(codes: np.ndarray, values: Numbers) -> Numbers:
+    """The sum of the values that have each code."""
+    sums = np.bincount(codes, values.real)
+    return sums + 1j * np.bincount(codes, values.imag) if np.iscomplexobj(values) else sums
 
 
-def _wide(
-    grid: Grid, rows: list[Row], heads: int, names: dict[int, str], sets_in_rows: bool
-) -> Iterator[Entry]:
-    for line, cells in rows:
-        if not cells[heads]:
-            raise grid.error(line, "the row has no name. Name it, or delete it if it is no data.")
-        place = grid.place(line)
-        for at, name in names.items():
-            source, key = (name, cells[heads]) if sets_in_rows else (cells[heads], name)
-            yield Entry(source, _key(key), cells[at], place, line)
+def _in_fractions(columns: list[Column]) -> list[Column]:
+    """Read the columns that are headed (%). The masses share a scale, and each trait has its own."""
+    scales: dict[Role | None, list[Column]] = {}
+    for column in columns:
+        if PERCENT.search(column.name):
+            scales.setdefault(suggested_role(column.name), []).append(column)
+    read: dict[Column, Column] = {}
+    for together in scales.values():
+        read |= zip(together, with_percentages(together), strict=True)
+    return [read.get(column, column) for column in columns]
 
 
-def _long(
-    grid: Grid, rows: list[Row], source: int, sets: int, masses: int, reliability: int | None
-) -> Iterator[Entry]:
-    name = ""
-    for line, cells in rows:
-        name = cells[source] or name  # a merged cell holds its text in the first row only
-        if not (name and cells[sets]):
-            raise grid.error(line, "a row needs a source and a set. Fill it in or delete it.")
-        yield Entry(name, _key(cells[sets]), cells[masses], grid.place(line), line)
-        if reliability is not None:
-            yield Entry(name, RELIABILITY, cells[reliability], grid.place(line), line)
+def _rows_fit(columns: Sequence[Column]) -> bool:
+    return bool(is_about_whole(sum(column.numbers for column in columns)).all())
+
+
+def _is_turned(names: Column, figures: Sequence[Column]) -> bool:
+    """Whether the columns sum to 1, and the rows do not."""
+    if not figures or _rows_fit(figures):
+        return False
+    is_mass = [suggested_role(w) not in TRAITS and fold(w) not in SUMS for w in names.words]
+    rows = np.array(is_mass)[names.codes]
+    return bool(is_about_whole([column.numbers[rows].sum() for column in figures]).all())

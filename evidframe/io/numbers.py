@@ -14,6 +14,9 @@ MISSING = frozenset(
     | {"#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"}
 )
 
+NOT_A_MASS = "Write one as 0.25, 25%, 1/4 or 0.2+0.1i, or leave it blank for zero."
+
+_PLAIN = re.compile(r"[0-9]{1,9}(?:[.,][0-9]{1,30})?")
 _LOOKS_NUMERIC = re.compile(r"[-+−(]?[$€£¥]?[.,]?\d[-+−\d.,eEij/'’\u00a0\u202f]*\)?\s?[%$€£¥]?")
 _AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _SPELLINGS = {
@@ -84,6 +87,8 @@ def read_mass(cell: str) -> complex | None:
     >>> [read_mass(cell) for cell in ("", "12,5 %", "1/4", "0.5 - 0.25i", "2∠0", "n/a")]
     [0.0, 0.125, 0.25, (0.5-0.25j), 2.0, None]
     """
+    if _PLAIN.fullmatch(cell):
+        return float(cell.replace(",", "."))
     if cell in ("", "-", "–", "—"):
         return 0.0
     text = unicodedata.normalize("NFKC", cell).replace(",", ".").replace("−", "-")

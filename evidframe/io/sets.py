@@ -4,7 +4,7 @@ import functools
 import json
 import operator
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Generic, TypeVar
 
 from evidframe._storage import elements
@@ -19,10 +19,13 @@ _THETA = frozenset({"θ", "theta", "ω", "omega", "ignorance"})
 _EMPTY = frozenset({"∅", "ø", "⌀", "{}"})
 _PERHAPS_THETA = re.compile(  # in folded spelling
     r"unknown|uncertain(?:ty)?|all|any|(?:i )?do(?:n['’]?t| not) know|unsure|not sure|no idea"
+    r"|no opinion|un(?:decided|assigned|committed|determined)|can(?:not|['’]t) (?:say|tell)"
     r"|weiss nicht|unbekannt|(?:je )?ne sai[st] pas|inconnu|no s(?:é|abe)|desconocido|non so"
     r"|não s(?:ei|abe)|weet niet|nie wiem|не знаю|不知道|不确定|未知|わからない|不明"
 )
-_JOINERS = r"(?i:\s*(?:[+/&∩∨-]|\b(?:or|and|u|v)\b)?\s*)"
+_JOINERS = r"((?i:\s*(?:[+/&∩∨-]|\b(?:or|and|u|v)\b)?\s*))"
+_OF_A_UNION = ("", "+", "/", "∨", "or", "u", "v")
+NEGATION = re.compile(r"(?i)(?:not |[¬~] ?)(.+)")
 _MEMBER = re.compile(
     r"""\s*(?:("(?:[^"\\\n]|\\["\\nrtbf]|\\u[\da-f]{4})*")|'([^']*)'|([^,;|∪{}]+))\s*([,;|∪]|\Z)"""
 )
@@ -67,7 +70,7 @@ def members(text: str) -> list[str] | None:
         at = match.end()
     raise DataError(
         f"{text[:60]!r} is not a set. Write one as a, a|b, {{a, b}}, Θ or ∅; in a CSV file, put "
-        "quotation marks around a cell that holds a comma. If it is one label, give --frame."
+        "quotation marks around a cell that holds a comma."
     )
 
 
@@ -106,15 +109,26 @@ class SetReader:
         is_notation = text.startswith("{") or text in ("Θ", "∅")
         if not is_notation and (label := self._masks.get(text, any_case=False)):
             return label
-        if _PERHAPS_THETA.fullmatch(fold(text)) or (names := members(text)) is None:
+        if may_mean_unknown(text) or (names := members(text)) is None:
             return self._frame.full
-        return functools.reduce(operator.or_, map(self._member, names), 0)
+        return functools.reduce(operator.or_, map(self.label, names), 0)
 
-    def _member(self, name: str) -> int:
+    def loosely(self, text: str) -> int | None:
+        """The bitmask of `ab`, `a or b` or `not c`, or None if the text is nothing of the kind."""
+        if (negated := NEGATION.fullmatch(text)) and (mask := self._masks.get(negated[1])):
+            return self._frame.full & ~mask if self._frame.exclusive else None
+        inner = (members(text) or [""])[0] if re.fullmatch(r"m?[({]\w+[)}]", text) else text
+        parts, joiner = run_together(inner, [str(label) for label in self._frame])
+        if not parts or joiner.strip().lower() not in _OF_A_UNION:
+            return None
+        return functools.reduce(operator.or_, map(self.label, parts))
+
+    def label(self, name: str) -> int:
+        """The bitmask of one hypothesis or, where they overlap, of an intersection."""
         if (mask := self._masks.get(name)) is not None:
             return mask
-        if "∩" in name and not self._frame.exclusive:
-            return functools.reduce(operator.and_, map(self._member, name.strip("()").split("∩")))
+        if len(parts := re.split("[&∩]", name.strip("()"))) > 1 and not self._frame.exclusive:
+            return functools.reduce(operator.and_, map(self.label, parts))
         hint = nearest(name, map(str, self._frame))
         raise DataError(f"{name!r} is not in the frame {self._frame}.{hint}")
 
@@ -145,19 +159,24 @@ def may_be_one_label(text: str, lone: set[str]) -> bool:
     return len(parts) > 1 and are_words and not is_marked and lone.isdisjoint(parts)
 
 
-def other_reading(label: str, labels: set[str]) -> str | None:
-    """The set that a label could also stand for, as `ac` could for `a|c`.
+def may_mean_unknown(text: str) -> bool:
+    """Whether a text is one of the ways to say "I do not know", which can be labels too."""
+    return _PERHAPS_THETA.fullmatch(fold(text)) is not None
 
-    >>> [other_reading(text, {"a", "c", "1", "2"}) for text in ("ac", "a or c", "unknown", "12")]
-    ['a|c', 'a|c', 'Θ', None]
+
+def run_together(text: str, labels: Sequence[str]) -> tuple[list[str], str]:
+    """The other labels that a text is made of, if it is, and what joins them.
+
+    >>> [run_together(text, ["a", "c", "1", "2"]) for text in ("ac", "a or c", "12")]
+    [(['a', 'c'], ''), (['a', 'c'], ' or '), ([], '')]
     """
-    if _PERHAPS_THETA.fullmatch(fold(label)):
-        return "Θ"
-    if label.isdecimal() or len(label) > 200:
-        return None
-    inside = [other for other in labels if other in label and other not in (label, "")]
+    if text.isdecimal() or len(text) > 200:
+        return [], ""
+    inside = [label for label in labels if label in text and label not in (text, "")]
     if len(inside) < 2:
-        return None
+        return [], ""
     longest_first = "|".join(map(re.escape, sorted(inside, key=len, reverse=True)))
-    found = re.findall(rf"({longest_first}){_JOINERS}|(?s:.)", label)
-    return "|".join(found) if all(found) and len(set(found)) == len(found) > 1 else None
+    parts, joiners = zip(*re.findall(rf"({longest_first}){_JOINERS}|(?s:.)", text), strict=True)
+    if not (all(parts) and len(set(parts)) == len(parts) > 1):
+        return [], ""
+    return list(parts), max(joiners, key=lambda joiner: joiner.strip().lower() not in _OF_A_UNION)

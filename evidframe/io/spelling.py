@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 _NO_WORD = ("", "?")
 
@@ -38,3 +38,26 @@ def word_key(word: str) -> str:
     is_word = sum(map(str.isalpha, plain)) > 2 or plain.lower() in ("no", "ok")
     cased_as_prose = plain in (plain.upper(), plain.title(), plain.capitalize())
     return plain.lower() if is_word and cased_as_prose else plain
+
+
+def near_misses(names: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """The pairs of names that differ by one slip of the finger, in a word of four letters or more.
+
+    >>> list(near_misses(["gear wear", "gear waer", "type a", "type b", "east", "west"]))
+    [('gear wear', 'gear waer')]
+    """
+    seen: dict[str, list[str]] = {}
+    for name in names:
+        text, slips = fold(name), set[str]()
+        for word in re.finditer(r"[a-zà-ž]{4,}", text[:100]):
+            for at in range(*word.span()):
+                swapped = "".join(sorted(text[at : at + 2]))
+                slips.add(f"{text[:at]}{text[at + 1 :]}\0{at}")  # another letter in its place
+                slips.add(f"{text[:at]}{swapped}{text[at + 2 :]}\0")
+        shorter = {slip.split("\0")[0] for slip in slips if not slip.endswith("\0")}
+        sought = [*slips, f"{text}\0longer", *(f"{short}\0whole" for short in shorter)]
+        for other in dict.fromkeys(other for key in sought for other in seen.get(key, ())):
+            if fold(other) != text:
+                yield other, name
+        for key in (*slips, f"{text}\0whole", *(f"{short}\0longer" for short in shorter)):
+            seen.setdefault(key, []).append(name)

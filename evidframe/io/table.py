@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import chain, islice, pairwise
+from itertools import chain, islice, pairwise, zip_longest
 
 import attrs
 
@@ -32,6 +32,9 @@ class Table:
         header: The row of column names, or None if the file has none.
         width: The number of cells in each row.
         mark: The decimal mark that the first rows prove, if any.
+        has_side_notes: Whether notes to the right of the table are left out.
+        titles: The line of the header and of each repeat of it under a title, with that title.
+            The list grows as the rows are read.
     """
 
     grid: Grid
@@ -39,6 +42,8 @@ class Table:
     width: int
     rows: Iterator[Row]
     mark: str | None
+    has_side_notes: bool
+    titles: list[tuple[int, str]]
 
     def mark_of(self, column: Iterable[str]) -> str | None:
         """The decimal mark of a column: the one that it proves, or else the table's."""
@@ -62,6 +67,7 @@ def find_table(grid: Grid, *, known: Collection[str] = (), of_masses: bool = Fal
         raise DataError(f"{grid.origin} is empty.")
 
     header: Row | None
+    opening = sample[:_MAX_TITLE_ROWS]
     if grid.declared is not None:
         header, start, end = Row(0, [name for name, _ in grid.declared]), 0, None
     else:
@@ -71,6 +77,8 @@ def find_table(grid: Grid, *, known: Collection[str] = (), of_masses: bool = Fal
             del sample[0]
         heads = [row.cells[:end] for row in sample]
         at = _find_header(heads, known, of_masses)
+        if of_masses and at is not None:
+            at = _join_header_rows(heads, at)
         header = None if at is None else Row(sample[at].line, heads[at])
         start = at + 1 if at is not None else _count_titles(heads)
     body = sample[start:]
@@ -85,8 +93,34 @@ def find_table(grid: Grid, *, known: Collection[str] = (), of_masses: bool = Fal
     if grid.separator is None or mark == grid.separator:
         mark = None  # true numbers, or quoted cells, say nothing of the other columns
     pad = of_masses and grid.separator != " "
-    data = _fitted(grid, _data_rows(chain(body, rows), header, end), header, width, pad)
-    return Table(grid, header, width, data, mark)
+    above = [row for row in opening if header and row.line < header.line]
+    titles = [(0, _title(above) or "block 1")]
+    data = _fitted(grid, _data_rows(chain(body, rows), header, end, titles), header, width, pad)
+    return Table(grid, header, width, data, mark, end is not None, titles)
+
+
+def _title(rows: list[Row]) -> str:
+    return " ".join(filter(None, rows[-1].cells)) if rows else ""
+
+
+def _join_header_rows(rows: list[list[str]], at: int) -> int:
+    """Of a header in two rows, fill the gaps in the lower one from the upper. Give its position."""
+    for lower in (at + 1, at):
+        if 0 < lower < len(rows) - 1:
+            pairs = list(zip_longest(rows[lower - 1], rows[lower], fillvalue=""))
+            has_figures = any(looks_numeric(cell) for pair in pairs for cell in pair)
+            fills_gap = any(below and not above for above, below in pairs)
+            corner, under_it = next(pair for pair in pairs if any(pair))
+            if (
+                corner
+                and not under_it
+                and fills_gap
+                and not has_figures
+                and _filled(rows[lower - 1]) > 1
+            ):
+                rows[lower] = [below or above for above, below in pairs]
+                return lower
+    return at
 
 
 def _proved_mark(cells: Iterable[str]) -> str | None:
@@ -230,7 +264,9 @@ def _with_row_names(header: Row, body: list[Row]) -> Row:
     return header
 
 
-def _data_rows(rows: Iterator[Row], header: Row | None, end: int | None) -> Iterator[Row]:
+def _data_rows(
+    rows: Iterator[Row], header: Row | None, end: int | None, titles: list[tuple[int, str]]
+) -> Iterator[Row]:
     """Leave out notes, a repeated header with the title above it, and footnotes."""
     names = header.cells if header else None
     held: list[Row] = []
@@ -242,6 +278,8 @@ def _data_rows(rows: Iterator[Row], header: Row | None, end: int | None) -> Iter
         if not filled or (filled == 1 and _is_decoration(row.cells)):
             continue
         if row.cells == names:
+            if held:
+                titles.append((row.line, _title(held)))
             held.clear()
         elif filled == 1 and (names is None or len(names) > 1) and _is_remark(row.cells):
             if not any(map(_NOTE.match, row.cells)):

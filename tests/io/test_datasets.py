@@ -155,7 +155,7 @@ def test_every_double_is_read_exactly(tmp_path_factory, values, commas):
         (CLEAN + "1,2,\n", "line 5: the class column 'kind' has no value"),
         (CLEAN + '1,2,"bad\n3,4,good\n', "line 5: .* quotation mark"),
         ("x;kind\n1,234;a\n2,345;b\n7;a\n", "line 2: .* could be 1234 or 1.234"),
-        ("1,5 good\n2,5 bad\n3,25 good\n", "could part two cells or be a decimal mark"),
+        ("1,5 good\n2,5 bad\n3,25 good\n", "could separate two cells or be a decimal mark"),
         ("x,x,kind\n1,2,a\n3,4,b\n", "two columns are named 'x'"),
         ("Class,x\na,1\nb,2\n", "could be column 'Class' or the last"),
         ("kind\na\nb\n", "at least one feature"),

@@ -6,7 +6,7 @@ import pytest
 
 from evidframe import ComplexMass, DSmFrame, Frame, OpenComplexMass, OpenMass, RealMass, registry
 from evidframe.errors import DataError, SettingError, TooLargeError
-from evidframe.io import layouts, read_sources, save
+from evidframe.io import read_sources, save, sheets
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 FRAME = Frame.of(["a", "b", "c"])
@@ -135,7 +135,7 @@ def test_all_sources_take_the_narrowest_common_kind(text_file, row, kind, on_a):
     [
         ["NA", "None", "1"],
         ["1", "2", "12"],
-        ["empty", "猫", "=A1"],
+        ["void", "猫", "=A1"],
         ["partial", "none", "total"],
         ["[b]x[/b]", "weight", "height"],
     ],
@@ -185,9 +185,9 @@ def test_saved_sources(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("s,a,b\nx,1.1,-.1\n", "line 2: 'x' has -.1 under 'b'.* negative"),
+        ("s,a,b\nx,1.1,-.1\n", "line 2: 'x' has -0.1 under 'b'.* negative"),
         *[
-            (f"s,a,b\nx,{cell},1\n", "line 2: 'x' has .* under 'a', which is not a mass")
+            (f"s,a,b\nx,{cell},1\n", "line 2: .* under 'a'.* is not a mass")
             for cell in ("NaN", "inf", "?", "#DIV/0!", "about 0.3", "1e-400", "1/0", "i")
         ],
         ("s,a,c,ac\nx,.5,.25,.25\n", r"'ac' could be .* the set a\|c"),
@@ -197,14 +197,13 @@ def test_saved_sources(tmp_path):
         ('s,"forest, wet","forest, dry"\nx,.5,.5\n', "'forest, wet' could be one hypothesis"),
         (with_column(WIDE, "Fiabilité", 0.9, 0.8), "'Fiabilité' does not look like .* masses"),
         ("s,age,a,b\nx,51,60,40\ny,38,33,66.5\n", "'age' does not look like"),
-        ("s,Weight,a,b\nx,2,.3,.2\n", "'Weight' does not look like"),
+        ("s,Trust,a,b\nx,2,.3,.2\n", "'Trust' does not look like"),
         ("s,a,b,a,b\nx,.5,.25,.25\n", "line 2: 'x' has a second mass for {a}"),
         ("s,a,b,{a, b}\nx,.5,.25,.25\n", "'{a' is not a set"),
         ('s,a,"wear (in, out)"\nx,.5,.5\n', "is not a set"),
         (WIDE + "radar,1,,,,\n", "line 4: 'radar' has a second mass"),
         (WIDE + "Mean,.25,.125,.375,.1875,.0625\n", "line 4: 'Mean' looks like a summary"),
         (WIDE + ",.5,.25,.75,.375,.125\n", "line 4: the row has no name"),
-        ("a,b,Θ\n.6,.3,.1\n.2,.2,.6\n", "first column holds masses"),
         ("fault,x,y\na,.9,.3\nb,.1,.7\n", "the columns sum to 1"),
         (with_column(WIDE, "reliability", 80, 90), "line 2: the reliability of 'radar' is 80"),
         (with_column(LONG, "reliability", 0.8, 0.9, "", "", ""), "line 3: .* two reliabilities"),
@@ -236,6 +235,6 @@ def test_wrong_options(text_file):
 
 
 def test_limit(text_file, monkeypatch):
-    monkeypatch.setattr(layouts, "MAX_CELLS", 10)
+    monkeypatch.setattr(sheets, "MAX_CELLS", 10)
     with pytest.raises(TooLargeError):
         read_sources(text_file(WIDE))
