@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from evidframe._storage import Assignment
-from evidframe.arrays import FloatArray, IntArray, Real
+from evidframe.arrays import FloatArray, IntArray, Real, unwrap
 from evidframe.errors import EvidframeError, TooLargeError
 from evidframe.io.column_roles import Role, option
 from evidframe.io.entries import Entries, ranks_within
@@ -145,7 +145,9 @@ def with_traits(entries: Entries, roles: dict[str, Role]) -> SourceTable:
 def _reliability(by_case: FloatArray) -> Real:
     """One that is given for some cases only holds for all; else a blank is 1."""
     given = np.unique(by_case[~np.isnan(by_case)])
-    return np.nan_to_num(by_case, nan=1.0) if len(given) > 1 else float(given.min(initial=1))
+    return unwrap(
+        np.nan_to_num(by_case, nan=1.0) if len(given) > 1 else np.asarray(given.min(initial=1))
+    )
 
 
 def _weights(
@@ -201,7 +203,7 @@ def mass_functions(
     """A mass function for each source of a table, or a batch with a row for each of its cases."""
     frame, values, filled = sets.frame, masses.value, masses.value != 0
     is_empty = np.array([mask == 0 for mask in sets.masks])[masses.key.codes]
-    kind = narrowest_kind(is_open=(filled & is_empty).any(), is_complex=values.imag.any())
+    kind = narrowest_kind(is_open=(filled & is_empty).any(), is_complex=bool(values.imag.any()))
     if not kind.is_complex and (negative := values.real < 0).any():
         at = negative.argmax()
         raise masses.error(

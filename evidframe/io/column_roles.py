@@ -119,7 +119,7 @@ class GivenRoles:
 
     def among(self, names: Iterable[str], *, by_position: bool = False) -> dict[int, Role]:
         """The role of each name that has one, by its place. Letter case counts only if it must."""
-        listed, found = list(names), {}
+        listed, found = list(names), dict[int, Role]()
         for name, role in self._roles.items():
             places = [at for at, known in enumerate(listed) if known == name]
             places = places or [at for at, known in enumerate(listed) if fold(known) == fold(name)]

@@ -7,7 +7,7 @@ import unicodedata
 from array import array
 from collections import Counter
 from collections.abc import Collection, Iterable
-from itertools import islice
+from itertools import compress, islice
 
 import attrs
 import numpy as np
@@ -44,11 +44,14 @@ class Columns:
     _buffer: bytearray
     _runs: dict[str, list[slice]]
     _declared_text: frozenset[str]
+    _kept: list[bool] | None = None
 
     @classmethod
-    def read(cls, path: PathLike, sheet: str | None, known: Collection[str]) -> "Columns":
+    def read(
+        cls, path: PathLike, sheet: str | None, known: Collection[str], encoding: str | None
+    ) -> "Columns":
         """Read a file, given the names that some of its columns are expected to have."""
-        table = find_table(split(read_bytes(path), str(path), sheet), known=known)
+        table = find_table(split(read_bytes(path), str(path), sheet, encoding), known=known)
         lines, buffer = array("q"), bytearray()
         runs: list[list[slice]] = [[] for _ in range(table.width)]
         while rows := list(islice(table.rows, max(_CHUNK_CELLS // table.width, 20))):
@@ -84,7 +87,7 @@ class Columns:
     def _refuse_totals(self) -> None:
         """A last row of totals would pass for an example."""
         lasts = ((name, self._cells(runs[-1:])[-1]) for name, runs in self._runs.items())
-        name, first = next(pair for pair in lasts if pair[1])
+        name, first = next((pair for pair in lasts if pair[1]), ("", ""))
         if fold(first).rstrip(":") in SUMMARIES and self.cells(name).count(first) == 1:
             raise self.table.grid.error(
                 self.lines[-1],
@@ -94,6 +97,13 @@ class Columns:
 
     def __len__(self) -> int:
         return len(self.lines)
+
+    def where_filled(self, name: str) -> "Columns":
+        """The rows that have a value in one column."""
+        kept = [word is not None for word in self.words(name)]
+        if all(kept):
+            return self
+        return attrs.evolve(self, lines=array("q", compress(self.lines, kept)), kept=kept)
 
     def match(self, name: str) -> str | None:
         """The column of that name, in any letter case."""
@@ -124,7 +134,8 @@ class Columns:
         return self._cells(self._runs[name][:1])
 
     def _cells(self, runs: list[slice]) -> list[str]:
-        return b"\0".join([self._buffer[run] for run in runs]).decode().split("\0")
+        cells = b"\0".join([self._buffer[run] for run in runs]).decode().split("\0")
+        return cells if self._kept is None else list(compress(cells, self._kept))
 
     def values(self, name: str) -> Cells:
         """A column as numbers if that is what it holds, else as words."""
@@ -155,25 +166,21 @@ class Columns:
 
     def words(self, name: str, known: Iterable[str] = ()) -> Cells:
         """A column as text, with None where it is missing, spelt as the `known` words are."""
+        if name in self._declared_text:  # ARFF lists its values, so each spelling is meant
+            return np.array([cell or None for cell in self.cells(name)], dtype=object)
         return np.array(respell(self.cells(name), known), dtype=object)
 
     def labels(self, name: str) -> Cells:
-        """A column of classes: integers if all are whole numbers, else text."""
-        words: list[str | None] = self.words(name).tolist()
-        if None in words:
-            raise self.table.grid.error(
-                self.lines[words.index(None)],
-                f"the class column {name!r} has no value. Fill it in, delete the row if it holds "
-                "units or totals, or choose another column with --target.",
-            )
-        whole = {word: _whole_number(word or "") for word in set(words)}
+        """A filled column of classes: integers if all are whole numbers, else text."""
+        words: list[str] = self.words(name).tolist()
+        whole = {word: _whole_number(word) for word in set(words)}
         if None in whole.values():
-            if len(whole) > max(20, len(words) / 2) and all(looks_numeric(w or "") for w in whole):
+            if len(whole) > max(20, len(words) / 2) and all(map(looks_numeric, whole)):
                 raise DataError(
                     f"{self.table.grid.origin}: column {name!r} holds {len(whole):,} different "
                     "measurements, not classes. Name the class column with --target."
                 )
-            long = max(len(word or "") for word in whole) > 32  # would widen every row
+            long = max(map(len, whole)) > 32  # would widen every row
             return np.array(words, dtype=object if long else str)
         return np.array([whole[word] for word in words], dtype=np.int64)
 

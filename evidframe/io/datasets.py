@@ -1,6 +1,6 @@
 """Read tables for training classifiers, and the new rows to classify."""
 
-import re
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -9,17 +9,13 @@ import numpy as np
 
 from evidframe.errors import DataError, nearest
 from evidframe.io.columns import Columns
-from evidframe.io.numbers import MISSING, looks_numeric
 from evidframe.io.output import PathLike
+from evidframe.io.screening import names_rows, stray_classes, useless_features
 from evidframe.io.spelling import respell
 from evidframe.roles.features import Cells
-from evidframe.text_table import first_few
+from evidframe.text_table import counted, first_few
 
-_ID_NAME = re.compile(r"(?i:(?:.*[\W_])?id|no\.?|nr\.?|#|row|index|unnamed: 0)|.*[a-z]I[dD]")
-_DATE = re.compile(r"(?:\d{4}-\d\d-\d\d|\d\d?([./-])\d\d?\1\d\d(?:\d\d)?)(?:[ T]\d\d?:.*)?")
-_MAX_DATES = 12  # that could still name batches or rounds
 _CLASS_NAMES = ("class", "classes", "label", "target")
-_MIN_NAMES = 20  # fewer distinct words could be categories that happen not to repeat
 
 _Categories = dict[str, tuple[str, ...]]
 
@@ -38,6 +34,7 @@ class Dataset:
         target: The name of the class column.
         columns: Every column of the file, in order.
         categories: The words of each text feature, sorted.
+        notes: Sentences on what to check: a guessed encoding, stray classes, useless features.
     """
 
     name: str
@@ -47,6 +44,7 @@ class Dataset:
     target: str
     columns: tuple[str, ...] = attrs.field(default=(), repr=False)
     categories: _Categories = attrs.field(factory=dict, repr=False)
+    notes: tuple[str, ...] = attrs.field(default=(), repr=False)
 
     @property
     def ignored(self) -> tuple[str, ...]:
@@ -64,12 +62,14 @@ class NewRows:
         lines: The line of each row in its file.
         others: The columns that are not features, such as ids, as they were typed.
         unseen: The words of each feature that the training set does not have.
+        notes: A sentence that names the encoding, if it was guessed.
     """
 
     features: Cells = attrs.field(repr=lambda features: f"<array {features.shape}>")
     lines: Sequence[int] = attrs.field(repr=False)
     others: dict[str, Cells] = attrs.field(repr=lambda others: repr(list(others)))
     unseen: dict[str, list[str]]
+    notes: tuple[str, ...] = ()
 
 
 def read_dataset(
@@ -78,51 +78,59 @@ def read_dataset(
     target: str | int | None = None,
     sheet: str | Sequence[str] | None = None,
     ignore: Iterable[str | int] = (),
+    keep: Iterable[str | int] = (),
     coded: bool = False,
+    encoding: str | None = None,
 ) -> Dataset:
     """Read a labelled table from a text file, an ARFF file or a workbook.
 
     A column is given by its name, in any letter case, or by its position, counted from 1.
-    Columns of ids or dates are left out, and listed in `Dataset.ignored`.
+    Columns of ids, running numbers or dates are left out, and listed in `Dataset.ignored`. Rows
+    without a class are skipped, with a warning.
 
     Args:
         path: The file.
         target: The class column. The default is the last that is not ignored.
         sheet: The sheet of a workbook that has several tables, or several sheets to join.
         ignore: Columns that are neither features nor the class.
+        keep: Columns that are features although they look like ids or dates.
         coded: Give each word as its place in `Dataset.categories`. The features are then float64
             throughout, which takes a quarter of the memory of objects.
+        encoding: The encoding of a text file. By default it is detected.
 
     Raises:
         DataError: The file cannot be read as it stands; the message names the line and the cause.
         TooLargeError: The file is past a limit.
     """
-    ignore = [ignore] if isinstance(ignore, str | int) else list(ignore)
+    ignore, keep = ([c] if isinstance(c, str | int) else list(c) for c in (ignore, keep))
     sheets = [sheet] if isinstance(sheet, str) else sheet or []
-    known = [column for column in (target, *ignore) if isinstance(column, str)]
-    columns = Columns.read(path, sheets[0] if sheets else None, known)
+    known = [column for column in (target, *ignore, *keep) if isinstance(column, str)]
+    columns = Columns.read(path, sheets[0] if sheets else None, known, encoding)
 
-    ignored = {columns.find(column) for column in ignore}
+    ignored, wanted = ({columns.find(column) for column in given} for given in (ignore, keep))
     kept = [
         name
         for name in columns.names
-        if not (name in ignored or _holds_ids(columns, name) or _holds_dates(columns, name))
+        if name not in ignored and (name in wanted or not names_rows(columns, name))
     ]
+    is_chosen = target is not None
     target = columns.find(target) if target is not None else _default_target(columns, kept)
     names = tuple(name for name in kept if name != target)
     if not names:
-        raise DataError(
-            f"{columns.table.grid.origin} needs a class column and at least one feature. Its "
-            "cells may be parted by commas, semicolons, tabs, vertical bars or spaces."
+        raise _no_features(
+            columns, [n for n in columns.names if n not in {*ignored, *kept, target}]
         )
+    columns = _labelled(columns, target, is_chosen)
     labels = columns.labels(target)
     values = {name: columns.values(name) for name in names}
     categories = _categories(values)
+    notes = (*columns.table.grid.notes, *stray_classes(columns, labels), *useless_features(values))
     dataset = Dataset(
-        Path(path).stem, np.empty(0), labels, names, target, columns.names, categories
+        Path(path).stem, np.empty(0), labels, names, target, columns.names, categories, notes
     )
     for other in sheets[1:]:
-        columns = Columns.read(path, other, dataset.columns)
+        columns = Columns.read(path, other, dataset.columns, encoding)
+        columns = _labelled(columns, columns.find(target), is_chosen)
         more = dict(_features(columns, _matching(columns, dataset), categories))
         values = {name: np.concatenate([values[name], more[name]]) for name in names}
         labels = _joined_labels(labels, columns.labels(columns.find(target)))
@@ -134,7 +142,9 @@ def read_dataset(
     return attrs.evolve(dataset, features=features, labels=labels, categories=categories)
 
 
-def read_new_rows(path: PathLike, *, like: Dataset, sheet: str | None = None) -> NewRows:
+def read_new_rows(
+    path: PathLike, *, like: Dataset, sheet: str | None = None, encoding: str | None = None
+) -> NewRows:
     """Read rows to classify, matching their columns to a training set's by name.
 
     A file without a header must have the training file's columns in order, with or without the
@@ -143,7 +153,7 @@ def read_new_rows(path: PathLike, *, like: Dataset, sheet: str | None = None) ->
     Raises:
         DataError: A feature is missing, or a cell does not fit its training column.
     """
-    columns = Columns.read(path, sheet, like.columns or like.feature_names)
+    columns = Columns.read(path, sheet, like.columns or like.feature_names, encoding)
     matches = _matching(columns, like)
     is_coded = like.features.dtype != object
     features = np.empty((len(columns), len(matches)), dtype=float if is_coded else object)
@@ -159,7 +169,37 @@ def read_new_rows(path: PathLike, *, like: Dataset, sheet: str | None = None) ->
         for name in columns.names
         if name not in matches.values()
     }
-    return NewRows(features, columns.lines, others, unseen)
+    return NewRows(features, columns.lines, others, unseen, columns.table.grid.notes)
+
+
+def _no_features(columns: Columns, left_out: list[str]) -> DataError:
+    advice = "Its cells may be separated by commas, semicolons, tabs, vertical bars or spaces."
+    if left_out:
+        advice = (
+            f"It has only {first_few(left_out, 5)}, which would say nothing of new rows: ids, "
+            "running numbers, dates and free text are left out unless you name them with --keep."
+        )
+    origin = columns.table.grid.origin
+    return DataError(f"{origin} needs a class column and at least one feature. {advice}")
+
+
+def _labelled(columns: Columns, target: str, is_chosen: bool) -> Columns:
+    """The rows that have a class. If few have, the last column is more likely one of notes."""
+    filled, grid = columns.where_filled(target), columns.table.grid
+    if filled is columns:
+        return columns
+    if not len(filled) or (2 * len(filled) < len(columns) and not is_chosen):
+        raise DataError(
+            f"{grid.origin}: column {target!r} has a value in only {len(filled):,} of "
+            f"{counted(len(columns), 'row')}. Name the class column with --target."
+        )
+    lines = np.setdiff1d(columns.lines, filled.lines).tolist()
+    warnings.warn(
+        f"{grid.origin}: skipped {counted(len(lines), 'row')} with no class under {target!r} "
+        f"({grid.lines(lines)}).",
+        stacklevel=3,
+    )
+    return filled
 
 
 def _default_target(columns: Columns, kept: list[str]) -> str:
@@ -208,7 +248,9 @@ def _matching(columns: Columns, like: Dataset) -> dict[str, str]:
         noun = "columns" if len(missing) > 1 else "column"
         advice = "Add what is missing, or leave it out with --ignore."
         if not missing[0].isascii() and not all(map(str.isascii, spare)):
-            advice += " If the names look garbled, save the files as CSV (UTF-8)."
+            advice += (
+                " If the names look garbled, set --encoding, or save the files as CSV (UTF-8)."
+            )
         raise DataError(
             f"{origin} lacks the training {noun} {first_few(missing, 10)}."
             f"{nearest(missing[0], spare)} {advice}"
@@ -220,25 +262,6 @@ def _joined_labels(first: Cells, second: Cells) -> Cells:
     if first.dtype.kind == second.dtype.kind == "i":
         return np.concatenate([first, second])
     return np.array(respell([str(label) for label in (*first, *second)]))
-
-
-def _holds_ids(columns: Columns, name: str) -> bool:
-    """Whether a column names the rows: it never repeats, and is text or is headed as ids are."""
-    is_row_names = name == columns.names[0] and name in columns.unnamed  # as pandas and R write
-    if not (is_row_names or _ID_NAME.fullmatch(name)):
-        first = columns.first_cells(name)
-        if len(set(first)) < max(len(first), _MIN_NAMES) or any(map(looks_numeric, first)):
-            return False
-    cells = columns.cells(name)
-    is_measured = any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", cell) for cell in cells[:100])
-    return len(set(cells)) == len(cells) and not is_measured
-
-
-def _holds_dates(columns: Columns, name: str) -> bool:
-    """Whether a column holds many dates, which as categories would say nothing of new rows."""
-    if not all(map(_DATE.fullmatch, set(columns.first_cells(name)) - MISSING)):
-        return False
-    return sum(bool(_DATE.fullmatch(cell)) for cell in set(columns.cells(name))) > _MAX_DATES
 
 
 def _coded(column: Cells, words: Sequence[str] | None) -> Cells:

@@ -24,9 +24,6 @@ from evidframe.text_table import first_few
 Parts: TypeAlias = Literal["cases", "sources"]
 """Whether several files, or titled blocks in one, are cases or hold sources of the same case."""
 
-_TEXTS = ("file", "case", "group", "source", "key")
-_ARRAYS = ("line", "value", "is_blank")
-
 
 @attrs.frozen(eq=False, slots=False)
 class Entries:
@@ -70,10 +67,10 @@ class Entries:
             at = self.records[1][left.argmin()]
             raise self.error(at, f"{self.who(at)} has no masses. Give it some, or delete it.")
         # The names keep their numbers, so that they match those of all the entries.
-        texts = {name: getattr(self, name) for name in _TEXTS}
-        texts = {name: attrs.evolve(c, codes=c.codes[kept]) for name, c in texts.items()}
-        arrays = {name: getattr(self, name)[kept] for name in _ARRAYS}
-        return Entries(self.sheets, **texts | {"key": self.key.take(kept)}, **arrays)
+        names = self.file, self.case, self.group, self.source
+        file, case, group, source = (attrs.evolve(c, codes=c.codes[kept]) for c in names)
+        key, figures = self.key.take(kept), (self.line[kept], self.value[kept], self.is_blank[kept])
+        return Entries(self.sheets, file, case, group, source, key, *figures)
 
     def who(self, at: int | np.integer) -> str:
         """An entry's source and case, for a message."""
@@ -175,8 +172,14 @@ def joined(files: dict[str, Entries], parts: Parts | None) -> Entries:
     each = [told_apart(name, entries) for name, entries in files.items()]
     return Entries(
         {origin: sheet for entries in each for origin, sheet in entries.sheets.items()},
-        **{name: Column.stacked([getattr(part, name) for part in each]) for name in _TEXTS},
-        **{name: np.concatenate([getattr(part, name) for part in each]) for name in _ARRAYS},
+        Column.stacked([entries.file for entries in each]),
+        Column.stacked([entries.case for entries in each]),
+        Column.stacked([entries.group for entries in each]),
+        Column.stacked([entries.source for entries in each]),
+        Column.stacked([entries.key for entries in each]),
+        np.concatenate([entries.line for entries in each]),
+        np.concatenate([entries.value for entries in each]),
+        np.concatenate([entries.is_blank for entries in each]),
     )
 
 

@@ -38,7 +38,8 @@ _JSON = re.compile(rb"""//|```json|\[[]{[\d"]|\{(?:\}$|/|(?:"[^"]*"|'[^']*'|\w+)
 _ARFF = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|%[^\r\n]*+)*+@relation\s", re.I)
 _ARFF_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ARFF_COMMENT = re.compile(rf"({_ARFF_QUOTED})|(?:^|(?<=\s))%.*")
-_ARFF_DATE = re.compile(rf"(?i)^(\s*@attribute\s+(?:{_ARFF_QUOTED}|\S+))\s+date\b.*")
+# The parser knows no dates, and would cut the decimals off an "integer".
+_ARFF_TYPE = re.compile(rf"(?i)^(\s*@attribute\s+(?:{_ARFF_QUOTED}|\S+))\s+(date|integer)\b")
 _ARFF_VALUE = re.compile(rf"{_ARFF_QUOTED}|\S+")
 _ARFF_PROBLEMS = {
     "BadNominalValue": "a value is not among those that its attribute declares",
@@ -82,6 +83,11 @@ class Grid:
     def place(self, line: int) -> str:
         """The file and the line, as messages name them."""
         return f"{self.origin}, {self.unit} {line}"
+
+    def lines(self, lines: list[int]) -> str:
+        """Some lines, as in "lines 3, 8", for a message."""
+        listed = ", ".join(map(str, lines[:10])) + (", ..." if lines[10:] else "")
+        return f"{self.unit}{'s' if lines[1:] else ''} {listed}"
 
     def error(self, line: int, problem: str) -> DataError:
         """An error that names the file and the line."""
@@ -137,7 +143,8 @@ def decode(content: bytes, origin: str, encoding: str | None = None) -> Iterator
             yield line.replace("\0", "").removeprefix("\ufeff")
     except UnicodeError as error:
         raise DataError(
-            f"{origin} is neither text in {encoding} nor a workbook. Save it as CSV (UTF-8) or XLSX."
+            f"{origin} is neither text in {encoding} nor a workbook. Save it as CSV (UTF-8) or "
+            "XLSX."
         ) from error
 
 
@@ -255,7 +262,8 @@ def _split_arff(lines: Iterator[str], origin: str) -> Grid:
         nonlocal line
         is_data = False
         for line, text in enumerate(lines, 1):  # noqa: B007  # the rows and errors read it
-            text = text if is_data else _ARFF_DATE.sub(r"\1 string", text)
+            if not is_data and (found := _ARFF_TYPE.match(text)):
+                text = f"{found[1]} {'string' if found[2].lower() == 'date' else 'real'}"
             text = _ARFF_COMMENT.sub(r"\1", text) if "%" in text else text
             if is_data and "," not in text and not text.lstrip().startswith("{"):
                 text = ",".join(_ARFF_VALUE.findall(text))

@@ -66,7 +66,8 @@ class Hypotheses:
             return reader.label(key) if role is Role.HYPOTHESIS else reader.mask(key)
         except EvidframeError as error:
             if role is None and (mask := reader.loosely(key)) is not None:
-                self.notes.append(f"{key!r} is {self.frame.describe(mask)}.")
+                if mask != self.frame.full:  # the spellings of Θ are listed anyway
+                    self.notes.append(f"{key!r} is {self.frame.describe(mask)}.")
                 return mask
             others = Role.WHOLE_FRAME, Role.EMPTY_SET, Role.NOTE
             hint = f"If not, add it to --frame. {choices(key, *others)}"
@@ -210,13 +211,14 @@ class Hypotheses:
         if may_mean_unknown(label) or self._is_lone_letter(label, labels):
             raise self._doubt(label, "Θ", Role.WHOLE_FRAME)
         parts, joiner = run_together(label, labels)
-        negated = NEGATION.fullmatch(fold(label))
-        if negated and len(labels) > 2 and negated[1] in map(fold, labels):
+        negated = NEGATION.fullmatch(label)
+        if negated and len(labels) > 2 and fold(negated[1]) in map(fold, labels):
             reading = f"everything but {negated[1]!r}"
         elif parts and _AND.fullmatch(joiner):
             raise self._error(
-                f"{label!r} could be a hypothesis of its own or the intersection {'∩'.join(parts)}. "
-                f"Add --overlap if the hypotheses can hold at once. {choices(label, Role.HYPOTHESIS)}"
+                f"{label!r} could be a hypothesis of its own or the intersection "
+                f"{'∩'.join(parts)}. Add --overlap if the hypotheses can hold at once. "
+                f"{choices(label, Role.HYPOTHESIS)}"
             )
         elif parts and joiner.strip().lower() in ("and", "-"):
             raise self._error(
@@ -236,7 +238,7 @@ class Hypotheses:
         )
 
     def _is_lone_letter(self, label: str, labels: list[str]) -> bool:
-        """Papers call the frame U, X or H. Such a letter stands out among words or after A, B, C."""
+        """Papers call the frame U, X or H. That stands out among words, or after A, B, C."""
         if not re.fullmatch("[UXHS*?]", label.upper()) or Role.WHOLE_FRAME in self._roles.values():
             return False
         if any(key not in self._roles and members(key) is None for key in self._keys):
@@ -260,7 +262,7 @@ class Hypotheses:
                 label: set(self._entries.records[0][self._entries.under(*keys[label])].tolist())
                 for label in pair
             }
-            typo, meant = sorted(pair[::-1], key=lambda one: (fold(one) in alone, len(users[one])))
+            typo, meant = sorted(pair, key=lambda one: (fold(one) in alone, len(users[one])))
             is_only_in_sets = fold(typo) not in alone and fold(meant) in alone
             is_rare = len(users[typo]) <= max(1, len(users[meant]) / 2)
             is_suspect = is_only_in_sets or (is_rare and users[typo].isdisjoint(users[meant]))

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 
 import numpy as np
 
-from evidframe.arrays import Numbers
+from evidframe.arrays import IntArray, Numbers
 from evidframe.errors import DataError
 from evidframe.io.column_roles import (
     NAMING,
@@ -65,6 +65,7 @@ class Layout:
         if self.having(Role.SET):
             self._find_masses(labels)
         self._find_sources_and_cases([column for column in labels if column not in self.roles])
+        self._refuse_if_turned()
         self._check()
 
     def having(self, *roles: Role | None) -> list[Column]:
@@ -162,40 +163,46 @@ class Layout:
             wholes = leading
         labels = [column for column in self.columns if column in words or column in wholes]
         first = self.columns[0]
-        if first in wholes and _ROW_NUMBER.fullmatch(first.name) and not self._repeat([first]):
-            if len(labels) > 1 or self.having(Role.SOURCE, Role.SET):
-                self.roles[labels.pop(0)] = Role.NOTE
+        is_index = first in wholes and _ROW_NUMBER.fullmatch(first.name)
+        if (
+            is_index
+            and (labels[1:] or self.having(Role.SOURCE, Role.SET))
+            and not self._repeat([first])
+        ):
+            self.roles[labels.pop(0)] = Role.NOTE
         return labels
 
     def _column_of_sets(self, labels: list[Column]) -> Column | None:
         """The column that names sets, if the table has one."""
         figures = self.having(Role.MASS) or self._figures(without=labels)
-        if not labels or not figures or self.having(Role.HYPOTHESIS, Role.WHOLE_FRAME) == figures:
-            return self._refuse_if_turned(figures)
-        if len(figures) == 1 and len(labels) + len(self.having(Role.SOURCE)) > 1:
-            is_long = len(self.sheet.lines) > 1 and not self._names_set(figures[0].name)
-            return self._sets_of_long(labels, figures[0]) if is_long else None
-        for column in labels:
-            if any(fold(word) in ("θ", "theta") for word in column.words):
-                return column
-        if self.having(Role.SOURCE) or any(self._names_set(column.name) for column in figures):
-            return self._refuse_if_turned(figures)
-        if all(_NUMBERED_SOURCE.fullmatch(fold(column.name)) for column in figures):
-            return labels[-1]
-        if not _rows_fit(figures) and any(map(self._names_set, labels[-1].words)):
-            return labels[-1]
-        if len(labels) == 1 and _is_turned(labels[0], figures) and not self._may_repair:
-            return labels[0]
-        return self._refuse_if_turned(figures, labels)
+        has_sources = bool(self.having(Role.SOURCE))
+        if not (labels and figures):
+            return None
+        if any(
+            self._names_set(c.name) or self.roles.get(c) not in (None, Role.MASS) for c in figures
+        ):
+            return None  # the headers are the sets
+        if len(figures) == 1 and len(labels) + has_sources > 1:
+            return self._sets_of_long(labels, figures[0]) if len(self.sheet.lines) > 1 else None
+        with_theta = (c for c in labels if any(fold(word) in ("θ", "theta") for word in c.words))
+        if (column := next(with_theta, None)) or has_sources:
+            return column
+        is_turned = (
+            all(_NUMBERED_SOURCE.fullmatch(fold(column.name)) for column in figures)
+            or (not _rows_fit(figures) and any(map(self._names_set, labels[-1].words)))
+            or (len(labels) == 1 and _is_turned(labels[0], figures) and not self._may_repair)
+        )
+        return labels[-1] if is_turned else None
 
     def _names_set(self, text: str) -> bool:
         return _SET_MARKS.search(text) is not None or fold(text) in self._hypotheses
 
-    def _refuse_if_turned(self, figures: list[Column], labels: Sequence[Column] = ()) -> None:
+    def _refuse_if_turned(self) -> None:
         """A repair of the rows would hide that the sources are the columns."""
-        if any(self._names_set(column.name) for column in figures):
+        figures = self._figures()
+        if self.having(Role.SET) or any(self._names_set(column.name) for column in figures):
             return
-        for column in self.having(Role.SOURCE) or labels:
+        for column in self.having(Role.SOURCE):
             if column not in self._given and _is_turned(column, figures):
                 ways = choices(self.called(column), Role.SET, Role.SOURCE)
                 raise self._error(
@@ -314,14 +321,14 @@ class Layout:
         return DataError(f"{self.sheet.origin}: {problem}")
 
 
-def sums_by(codes: np.ndarray, values: Numbers) -> Numbers:
+def sums_by(codes: IntArray, values: Numbers) -> Numbers:
     """The sum of the values that have each code."""
     sums = np.bincount(codes, values.real)
     return sums + 1j * np.bincount(codes, values.imag) if np.iscomplexobj(values) else sums
 
 
 def _in_fractions(columns: list[Column]) -> list[Column]:
-    """Read the columns that are headed (%). The masses share a scale, and each trait has its own."""
+    """Read the columns that are headed (%). The masses share one scale; each trait has one."""
     scales: dict[Role | None, list[Column]] = {}
     for column in columns:
         if PERCENT.search(column.name):

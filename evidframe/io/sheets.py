@@ -8,9 +8,11 @@ from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import count, islice
+from typing import Any
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
 from evidframe.arrays import BoolArray, IntArray, Numbers
 from evidframe.errors import DataError, TooLargeError
@@ -38,7 +40,7 @@ class Column:
 
     name: str
     words: Sequence[str]
-    codes: IntArray
+    codes: NDArray[Any]  # Any: integers, as narrow as they can be
 
     @classmethod
     def of(cls, name: str, words: Iterable[str], codes: IntArray) -> Column:
@@ -166,8 +168,7 @@ def table_sheet(grid: Grid) -> Sheet:
     sheet = _sheet(grid.origin, grid.unit, table.header.cells, table.rows)
     notes = list(grid.notes)
     if skipped := np.setdiff1d(filled, [table.header.line, *sheet.lines.tolist()]).tolist():
-        lines = f"{grid.unit}{'s' * (len(skipped) > 1)} {first_few(skipped, 10)}"
-        notes.append(f"Skipped as titles, headers or footnotes: {lines}.")
+        notes.append(f"Skipped as titles, headers or footnotes: {grid.lines(skipped)}.")
     if table.has_side_notes:
         notes.append("Skipped: the notes to the right of the table.")
     blocks = None

@@ -196,7 +196,8 @@ def _about_layout(layout: Layout) -> Iterator[str]:
     yield f"{layout.sheet.origin} has {shape}{', with ' * bool(columns)}{' and '.join(columns)}."
     yield from layout.sheet.notes
     if skipped := [layout.called(column) for column in layout.having(Role.NOTE)]:
-        yield f"Skipped {'columns' if skipped[1:] else 'column'}: {first_few(skipped, _MAX_LISTED)}."
+        noun = "columns" if skipped[1:] else "column"
+        yield f"Skipped {noun}: {first_few(skipped, _MAX_LISTED)}."
 
 
 def _about_table(table: SourceTable) -> Iterator[str]:
@@ -204,7 +205,8 @@ def _about_table(table: SourceTable) -> Iterator[str]:
         texts = list(map(str, names))
         rest = f" and {len(texts) - _MAX_LISTED:,} more" if len(texts) > _MAX_LISTED else ""
         count = counted(len(texts), noun).replace("hypothesiss", "hypotheses")
-        return f"{count}: {', '.join(texts[:_MAX_LISTED])}{rest}."
+        separator = "; " if any("," in text for text in texts[:_MAX_LISTED]) else ", "
+        return f"{count}: {separator.join(texts[:_MAX_LISTED])}{rest}."
 
     if table.cases:
         yield listed("case" if table.times is None else "time", table.cases)

@@ -24,8 +24,9 @@ def respell(cells: list[str], known: Iterable[str] = ()) -> list[str | None]:
     >>> respell(["Very Low", "very_low", "very_low", "a", "A", "?"])
     ['very_low', 'very_low', 'very_low', 'a', 'A', None]
     """
-    usual = {word_key(word): word for word in known}
-    spelling: dict[str, str | None] = dict.fromkeys(_NO_WORD)
+    spelling: dict[str, str | None] = {word: word for word in known}
+    usual = {word_key(word): word for word in spelling}
+    spelling |= dict.fromkeys(_NO_WORD)
     for cell, _ in Counter(cells).most_common():
         spelling.setdefault(cell, usual.setdefault(word_key(cell), cell))
     return [spelling[cell] for cell in cells]
@@ -41,10 +42,10 @@ def word_key(word: str) -> str:
 
 
 def near_misses(names: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """The pairs of names that differ by one slip of the finger, in a word of four letters or more.
+    """Each name that is one slip from an earlier one, in a word of four letters or more.
 
     >>> list(near_misses(["gear wear", "gear waer", "type a", "type b", "east", "west"]))
-    [('gear wear', 'gear waer')]
+    [('gear waer', 'gear wear')]
     """
     seen: dict[str, list[str]] = {}
     for name in names:
@@ -58,6 +59,6 @@ def near_misses(names: Iterable[str]) -> Iterator[tuple[str, str]]:
         sought = [*slips, f"{text}\0longer", *(f"{short}\0whole" for short in shorter)]
         for other in dict.fromkeys(other for key in sought for other in seen.get(key, ())):
             if fold(other) != text:
-                yield other, name
+                yield name, other
         for key in (*slips, f"{text}\0whole", *(f"{short}\0longer" for short in shorter)):
             seen.setdefault(key, []).append(name)

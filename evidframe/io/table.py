@@ -58,6 +58,9 @@ def find_table(grid: Grid, *, known: Collection[str] = (), of_masses: bool = Fal
         known: Column names that the caller expects, which give a header away.
         of_masses: The table must have a header, and blank cells may be left off a row's end.
     """
+    if grid.declared is not None:
+        names = [name for name, _ in grid.declared]
+        return Table(grid, Row(0, names), len(names), grid.rows, None, False, [])
     rows = (row for row in grid.rows if any(row.cells))
     sample = list(islice(rows, _MAX_TITLE_ROWS))
     widest = max((len(row.cells) for row in sample), default=1)
@@ -66,27 +69,22 @@ def find_table(grid: Grid, *, known: Collection[str] = (), of_masses: bool = Fal
     if not sample:
         raise DataError(f"{grid.origin} is empty.")
 
-    header: Row | None
-    opening = sample[:_MAX_TITLE_ROWS]
-    if grid.declared is not None:
-        header, start, end = Row(0, [name for name, _ in grid.declared]), 0, None
-    else:
-        end = _start_of_notes(sample)
-        known = {fold(name) for name in known}
-        if not of_masses and _opens_with_title(sample, known):
-            del sample[0]
-        heads = [row.cells[:end] for row in sample]
-        at = _find_header(heads, known, of_masses)
-        if of_masses and at is not None:
-            at = _join_header_rows(heads, at)
-        header = None if at is None else Row(sample[at].line, heads[at])
-        start = at + 1 if at is not None else _count_titles(heads)
+    opening, end = sample[:_MAX_TITLE_ROWS], _start_of_notes(sample)
+    known = {fold(name) for name in known}
+    if not of_masses and _opens_with_title(sample, known):
+        del sample[0]
+    heads = [row.cells[:end] for row in sample]
+    at = _find_header(heads, known, of_masses)
+    if of_masses and at is not None:
+        at = _join_header_rows(heads, at)
+    header = None if at is None else Row(sample[at].line, heads[at])
+    start = at + 1 if at is not None else _count_titles(heads)
     body = sample[start:]
     if not body:
         raise DataError(f"{grid.origin} has a header but no rows of data.")
 
     usual = Counter(len(row.cells[:end]) for row in body).most_common(1)[0][0]
-    if header and len(header.cells) == usual - 1 and not of_masses and grid.declared is None:
+    if header and len(header.cells) == usual - 1 and not of_masses:
         header = _with_row_names(header, body)
     width = len(header.cells) if header else usual
     mark = _proved_mark(cell for row in body for cell in row.cells[:end] if cell)

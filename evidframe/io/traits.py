@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from evidframe.arrays import FloatArray, IntArray
+from evidframe.arrays import BoolArray, FloatArray, IntArray
 from evidframe.io.column_roles import (
     PERCENT,
     ROUNDING,
@@ -32,7 +32,7 @@ def trait_roles(
     suggested = {key: role for key in unknown if (role := suggested_role(key)) in TRAITS if role}
     roles |= {key: role for key, role in suggested.items() if role is Role.RELIABILITY}
 
-    def masses(*without: str) -> np.ndarray:
+    def masses(*without: str) -> BoolArray:
         others = (key for key, role in roles.items() if role in (*TRAITS, Role.NOTE))
         return ~entries.under(*others, *without)
 
@@ -59,8 +59,14 @@ def trait_roles(
     for key, records in zip(entries.key.words, spoilt.tolist(), strict=True):
         is_surplus = records > 1 and 3 * records > 2 * len(totals)
         if key not in roles and fold(key) not in listed and (is_surplus or _sounds_like_trust(key)):
+            is_whole = not (entries.value[entries.under(key)].real % 1).any()
             ways = choices(
-                key, Role.RELIABILITY, Role.WEIGHT, Role.CASE, Role.NOTE, Role.HYPOTHESIS
+                key,
+                Role.RELIABILITY,
+                Role.WEIGHT,
+                *(Role.CASE,) * is_whole,
+                Role.NOTE,
+                Role.HYPOTHESIS,
             )
             raise entries.key_error(key, f"{key!r} does not look like a column of masses. {ways}")
     return roles

@@ -152,7 +152,7 @@ def test_every_double_is_read_exactly(tmp_path_factory, values, commas):
         (CLEAN + "1,5,2,bad\n", "line 5: 4 cells, against 3"),
         (CLEAN + "about 3,2,bad\n", "line 5: column 'width' holds 'about 3'"),
         (CLEAN + "1e999,2,bad\n", "line 5: .* finite number"),
-        (CLEAN + "1,2,\n", "line 5: the class column 'kind' has no value"),
+        (CLEAN + "1,2,\n" * 4, "column 'kind' has a value in only 3 of 7 rows"),
         (CLEAN + '1,2,"bad\n3,4,good\n', "line 5: .* quotation mark"),
         ("x;kind\n1,234;a\n2,345;b\n7;a\n", "line 2: .* could be 1234 or 1.234"),
         ("1,5 good\n2,5 bad\n3,25 good\n", "could separate two cells or be a decimal mark"),
