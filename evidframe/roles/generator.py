@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Collection, Sequence
-from typing import Generic, Protocol
+from collections.abc import Collection, Iterator, Sequence
+from typing import Generic, Protocol, overload
 
 import attrs
 import numpy as np
@@ -17,6 +17,7 @@ from evidframe.roles.kinds import Mass, Out_co
 from evidframe.roles.method import Method
 from evidframe.roles.row_weights import checked_weights, repeated_rows
 from evidframe.values.frames import Frame
+from evidframe.values.mass_function import MassFunction
 from evidframe.values.masses import RealMass
 
 
@@ -37,7 +38,54 @@ class Sources(Generic[Out_co]):
     @staticmethod
     def from_batch(batch: Mass, present: BoolArray, names: Sequence[str]) -> Sources[Mass]:
         """From one batch of shape `(sources, rows)`."""
-        return Sources([batch[at] for at in range(len(batch))], present, names)
+        return Sources(_Layers(batch), present, names)
+
+    def row(self, at: int) -> Sources[Out_co]:
+        """The evidence about one row: a single mass function and one flag for each source."""
+        if isinstance(self.masses, _Layers):
+            batch = self.masses.batch
+            masses = list((batch if batch.shape[1] == 1 else batch[:, at]).rows())
+        else:
+            masses = [mass[at] for mass in self.masses]
+        return Sources(masses, self.present[:, at], self.names)
+
+    def _holds(self, kind: type[MassFunction], rows: int) -> bool:
+        """Whether each source has a name, and a mass of this kind and a flag for each row."""
+        shape = (len(self.masses), rows)
+        if np.shape(self.present) != shape or len(self.names) != len(self.masses):
+            return False
+        if isinstance(self.masses, _Layers):
+            return type(self.masses.batch) is kind and self.masses.batch.shape == shape
+        return all(type(mass) is kind and mass.shape == (rows,) for mass in self.masses)
+
+
+class _Layers(Sequence[Mass]):
+    """A batch as the list of its sources. It is split on first use, as one row needs no split."""
+
+    def __init__(self, batch: Mass) -> None:
+        self.batch: Mass = batch
+        self._masses: list[Mass] = []
+
+    @property
+    def _split(self) -> list[Mass]:
+        self._masses = self._masses or [self.batch[at] for at in range(len(self))]
+        return self._masses
+
+    def __len__(self) -> int:
+        return len(self.batch)
+
+    def __iter__(self) -> Iterator[Mass]:
+        return iter(self._split)
+
+    @overload
+    def __getitem__(self, index: int) -> Mass: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Mass]: ...
+    def __getitem__(self, index: int | slice) -> Mass | list[Mass]:
+        return self._split[index]
+
+    def __repr__(self) -> str:
+        return repr(self._split)
 
 
 class SourceModel(Protocol[Out_co]):
@@ -137,12 +185,7 @@ class FittedGenerator(Generic[Out_co]):
         """The evidence about new rows. Errors count the rows from `first_row`."""
         features = self.coding.encode(as_table(rows), first_row)
         sources, kind = self.model.sources(features), self.generator.gives
-        if not (
-            isinstance(sources, Sources)
-            and np.shape(sources.present) == (len(sources.masses), len(features))
-            and len(sources.names) == len(sources.masses)
-            and all(type(m) is kind and m.shape == (len(features),) for m in sources.masses)
-        ):
+        if not (isinstance(sources, Sources) and sources._holds(kind, len(features))):
             raise self.generator._fault(
                 f"no valid Sources: each has a name, and a {kind.__name__} and a flag by row"
             )

@@ -21,6 +21,7 @@ from evidframe.values.frames import Frame
 from evidframe.values.masses import RealMass
 
 _LOG_FLOOR = -700.0
+_LARGEST = np.finfo(float).max
 
 LogSupports: TypeAlias = Callable[[FloatArray], Numbers]
 """From `(rows, features)` to natural logarithms of shape `(classes, features, rows)`.
@@ -98,9 +99,9 @@ def normalized_supports(log_supports: FloatArray) -> FloatArray:
     None falls below `exp(-700)` of the largest. A value far from a narrow class gives logarithms
     such as -1e19, and without the floor that one feature would overrule all the others.
     """
-    top = np.maximum(log_supports.max(axis=0), -np.finfo(float).max)
+    top = log_supports.max(axis=0).clip(-_LARGEST, np.inf)  # clip is quicker than maximum
     supports: FloatArray = log_supports - top
-    np.exp(np.maximum(supports, _LOG_FLOOR, out=supports), out=supports)
+    np.exp(supports.clip(_LOG_FLOOR, 0, out=supports), out=supports)
     supports /= supports.sum(axis=0)
     return supports
 

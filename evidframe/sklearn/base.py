@@ -15,7 +15,7 @@ from sklearn.utils import _safe_indexing
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from evidframe.arrays import BoolArray, FloatArray
+from evidframe.arrays import BoolArray, FloatArray, IntArray
 from evidframe.errors import DataError, SettingError
 from evidframe.lookup.registry import registry
 from evidframe.lookup.settings import settings_of
@@ -62,9 +62,11 @@ class FusingClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mis
         return table, labels
 
     def _new_rows(self, X: Any) -> Cells:
-        check_is_fitted(self)
-        options = {"reset": False, "skip_check_array": _is_plain(X, 2, "f"), **_LENIENT}
-        table: Cells = validate_data(self, _cells(X), **options)
+        table: Cells = X
+        has_fitted_shape = _is_plain(X, 2, "f") and X.shape[1] == getattr(self, "n_features_in_", 0)
+        if not has_fitted_shape or hasattr(self, "feature_names_in_"):
+            check_is_fitted(self)
+            table = validate_data(self, _cells(X), reset=False, **_LENIENT)
         return table
 
     def fuse(self, sources: Sources[MassFunction]) -> FusionResult[Any, Any]:
@@ -77,16 +79,9 @@ class FusingClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mis
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The best class of each row. A tie goes to the first in `classes_`, with a warning."""
-        places, ties = [], 0
-        for result in self.results(X):
-            decision = _on_classes(result.decision, result)
-            best = decision.index
-            if (is_open := best < 0).any():
-                best[is_open] = decision[is_open].forced_index
-                ties += int((best_of(decision.scores[is_open]).sum(axis=-1) > 1).sum())
-            places.append(best)
-        predictions = self.classes_.take(np.concatenate(places))
-        if ties:
+        places, is_tied = self._gathered(X, _place_and_tie).T
+        predictions: NDArray[Any] = self.classes_.take(places)
+        if ties := np.count_nonzero(is_tied):
             message = (
                 f"The best classes are tied in {ties:,} of {len(predictions):,} rows, where "
                 "predict names the first of them. Call decide or predict_set to see the ties."
@@ -145,7 +140,7 @@ class FusingClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mis
             rejected = ~decision.chosen.any(axis=-1)
             rejected |= self.probabilities(result).max(axis=-1) < reject_below
             unknown = decision.outside | (fused.commonality(fused.frame.theta) > unknown_above)
-            return np.asarray((decision.chosen | rejected[:, None]) & ~unknown[:, None])
+            return np.asarray((decision.chosen | rejected[..., None]) & ~unknown[..., None])
 
         patterns, places = np.unique(self._gathered(X, chosen), axis=0, return_inverse=True)
         sets = [frozenset(self.classes_[pattern].tolist()) for pattern in patterns]
@@ -157,8 +152,7 @@ class FusingClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mis
         if not isinstance(row, int | np.integer) or not -count <= row < count:
             raise SettingError(f"row is a position from 0 to {count - 1}, not {row!r}.")
         (sources,) = self.sources(_safe_indexing(X, [row]))
-        masses = self.pipeline_.widen([mass[0] for mass in sources.masses])
-        result = self.pipeline_.run(masses, present=sources.present[:, 0])
+        result = self.fuse(sources.row(0))
         others = result.without_each
         probabilities = self.probabilities(result), self.probabilities(others)
         return Explanation(sources.names, result, *probabilities, others.decision)
@@ -166,7 +160,14 @@ class FusingClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mis
     def _gathered(
         self, X: Any, read: Callable[[FusionResult[Any, Any]], NDArray[Any]]
     ) -> NDArray[Any]:
-        return np.concatenate([read(result) for result in self.results(X)])
+        """What `read` takes from each row's result. A lone row is quickest as single masses."""
+        parts = [
+            read(self.fuse(chunk.row(0)))[None]
+            if chunk.present.shape[1] == 1
+            else read(self.fuse(chunk))
+            for chunk in self.sources(X)
+        ]
+        return np.concatenate(parts)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The parameters. `deep` adds the settings of methods given as objects."""
@@ -219,6 +220,16 @@ def _cells(X: Any) -> Any:
     if nw.dependencies.is_pandas_dataframe(X):
         return X.astype({name: object for name, dtype in X.dtypes.items() if dtype.kind in "OMm"})
     return X
+
+
+def _place_and_tie(result: FusionResult[Any, Any]) -> IntArray:
+    """For each row, the place of its best class and whether another is just as good."""
+    decision = _on_classes(result.decision, result)
+    places = decision.index
+    if (is_tied := places < 0).any():
+        places = decision.forced_index
+        is_tied &= best_of(decision.scores).sum(axis=-1) > 1
+    return np.stack([places, is_tied], axis=-1)
 
 
 def _on_classes(decision: Decision, result: FusionResult[Any, Any]) -> Decision:

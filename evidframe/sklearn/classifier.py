@@ -20,7 +20,8 @@ from evidframe.roles.weighting import Step, Weighting
 from evidframe.sklearn.base import FusingClassifier
 from evidframe.values.mass_function import MassFunction
 
-_CHUNK_CELLS = 2**18
+_CHUNK_CELLS = 160_000  # what stays in the processor's cache
+_MIN_CHUNK_ROWS, _MAX_CHUNK_CELLS = 256, 2**22
 
 
 class EvidentialClassifier(FusingClassifier):
@@ -112,7 +113,8 @@ class EvidentialClassifier(FusingClassifier):
         table = self._new_rows(X)
         features, sets = table.shape[1], self.generator_.generator.focal_sets(len(self.classes_))
         cells = features * max(sets, features if self.pipeline_.weighting else 0)
-        chunks = blocks(len(table), cells, max(_CHUNK_CELLS, min(256 * cells, 16 * _CHUNK_CELLS)))
+        room = max(_CHUNK_CELLS, min(_MIN_CHUNK_ROWS * cells, _MAX_CHUNK_CELLS))
+        chunks = blocks(len(table), cells, room)
         return (self.generator_.sources(table[rows], first_row=rows.start) for rows in chunks)
 
     def _listed_columns(self, names: list[str], count: int) -> set[int]:

@@ -12,7 +12,7 @@ NAMES = (
     "complex_gaussian:phase=0.2 complex_gaussian:phase=auto knn rbf calibration "
     "calibration:model=binned"
 )
-RULES = {"triangular_open": "mgcr", "complex_gaussian": "cecr"}
+RULES = {"triangular_open": "mgcr"}
 
 
 def milliseconds(work, *arguments):
@@ -35,7 +35,7 @@ def main():
     centres = random.normal(size=(options.classes, options.features)) / 2
     print(f"ms to fit / to predict as many new rows, for {options.rows} rows")
     for name in options.names:
-        model = EvidentialClassifier(name, RULES.get(name.partition(":")[0], "dempster"))
+        model = EvidentialClassifier(name, RULES.get(name.partition(":")[0]))
         cells = []
         for rows in options.rows:
             y = np.arange(rows) % options.classes

@@ -1,5 +1,8 @@
 """ODE-BPA's mapping: Otsu's split of the classes, discounted by its Deng entropy."""
 
+import functools
+import math
+
 import attrs
 import numpy as np
 from numpy.typing import ArrayLike
@@ -122,40 +125,58 @@ class OdeMapping(SupportMapping[RealMass]):
         return Assignment(width, sets, masses, distinct=True)
 
 
+@attrs.frozen(eq=False)
+class _Splits:
+    """What depends only on the number of classes, worked out once.
+
+    Attributes:
+        tail_sizes: The size of the second group, for a split after 1, 2, ..., n - 1 classes.
+        even_tails: Its mass if all supports were equal.
+        divisors: The product of the sizes of the two groups.
+        log_counts: By the size of the second group, the logarithm of the number of subsets of the
+            first, of the second and of both. With no split, the first group is the whole frame.
+    """
+
+    tail_sizes: Numbers
+    even_tails: FloatArray
+    divisors: FloatArray
+    log_counts: FloatArray
+
+
+@functools.lru_cache(maxsize=64)
+def _splits(n: int, batch_axes: int) -> _Splits:
+    sizes = np.arange(n - 1, 0, -1.0).reshape(-1, *(1,) * batch_axes)
+    firsts, seconds = log_subsets(n - np.arange(n)), log_subsets(np.arange(n))
+    totals = np.append(firsts[0], np.logaddexp2(firsts, seconds)[1:])
+    narrow = sizes.astype(np.min_scalar_type(n))
+    return _Splits(narrow, sizes / n, sizes * (n - sizes), np.array([firsts, seconds, totals]))
+
+
 def _steps(supports: FloatArray) -> OdeSteps:
     n, ranked = len(supports), descending(supports)
-    tail_sizes = np.arange(n - 1, 0, -1).reshape(-1, *(1,) * (supports.ndim - 1))
+    splits = _splits(n, supports.ndim - 1)
     tails = ranked[1:].copy()  # summed from the end, since 1 - S would lose a small tail
     running_sums(tails[::-1])
-    variances = tails - tail_sizes / n
+    variances = tails - splits.even_tails
     variances *= variances
-    variances /= tail_sizes * (n - tail_sizes)
+    variances /= splits.divisors
 
     is_best = ranked[1:] < ranked[:-1] * EQUAL
-    candidates = variances * is_best
-    is_best &= candidates >= candidates.max(axis=0) * EQUAL
+    candidates = variances if is_best.all() else variances * is_best
+    is_best &= candidates >= np.maximum.reduce(candidates) * EQUAL
 
-    def at_first_best(falling: Numbers) -> Numbers:
-        """Pick from values that fall along the splits, or 0 where there is no split."""
-        picked: Numbers = (falling * is_best).max(axis=0)
-        return picked
+    # These fall along the splits, so the largest is at the first best one; 0 if there is none.
+    tail = np.maximum.reduce(tails * is_best)
+    tail_size = np.maximum.reduce(splits.tail_sizes * is_best).astype(int)
+    first = pack_sets(supports >= np.maximum.reduce(ranked[:-1] * is_best))
 
-    tail = at_first_best(tails)
-    tail_size = at_first_best(tail_sizes.astype(np.min_scalar_type(n))).astype(int)
-    first = pack_sets(supports >= at_first_best(ranked[:-1]))
-
-    # With no split, the first group is the whole frame, and has the largest entropy.
-    log_seconds = log_subsets(np.arange(n))
-    log_firsts = log_subsets(n - np.arange(n))
-    log_totals = np.append(log_firsts[0], np.logaddexp2(log_firsts, log_seconds)[1:])
     masses = np.empty((2, *np.shape(tail)))
     masses[1] = tail
     head = np.subtract(1, tail, out=masses[0, ...])
-    entropy = deng_terms(head, log_firsts.take(tail_size))
-    entropy += deng_terms(tail, log_seconds.take(tail_size))
-    entropy += (tail - (1 - head)) / np.log(2)  # what rounding 1 - tail took from the first term
-    max_entropy = log_totals.take(tail_size)
-    ignorance = np.minimum(entropy / max_entropy, 1)
+    log_counts = splits.log_counts.take(tail_size, axis=1, mode="clip")
+    entropy = np.add(*deng_terms(masses, log_counts[:2]))
+    entropy += (tail - (1 - head)) / math.log(2)  # what rounding 1 - tail took from the first term
+    ignorance = (entropy / log_counts[2]).clip(0, 1)
     return OdeSteps(
-        ranked, variances, n - tail_size, first, masses, entropy, max_entropy, ignorance
+        ranked, variances, n - tail_size, first, masses, entropy, log_counts[2], ignorance
     )

@@ -13,7 +13,7 @@ _MANY_CASES = 256
 
 def descending(supports: FloatArray) -> FloatArray:
     """Sort along the first axis, largest first."""
-    if len(supports) > _FEW_CLASSES or supports.ndim == 1:
+    if len(supports) > _FEW_CLASSES or supports.size < _MANY_CASES * len(supports):
         return np.sort(supports, axis=0)[::-1]
     ranked = supports.copy()  # an insertion sort on whole rows beats a sort call for each case
     for end in range(1, len(ranked)):
