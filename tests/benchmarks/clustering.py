@@ -29,7 +29,7 @@ def per_iteration(model, X, repeat=7):
 
 
 def ours(start, **settings):
-    return EvidentialCMeans(3, focal_sets="full", delta=10, init=start, **settings)
+    return EvidentialCMeans(3, focal_sets="full", beta=2, delta=10, init=start, **settings)
 
 
 def evclust_per_iteration(X, start):
