@@ -98,7 +98,9 @@ def _lines(
     from matplotlib import colormaps
 
     shown = sorted(np.argsort(ranks, kind="stable")[:_MAX_LINES].tolist())
-    drawn = {at: colormaps[colours](order) for order, at in enumerate(shown)}
+    drawn: dict[int, tuple[float, ...]] = {
+        at: colormaps[colours](order) for order, at in enumerate(shown)
+    }
     marker = "o" if np.size(clock) < 30 else ""
     lines = [axes.plot(clock, values[at], color=drawn[at], marker=marker, ms=3)[0] for at in shown]
     part = f": {len(shown)} of {len(names):,} {what}" if len(shown) < len(names) else ""

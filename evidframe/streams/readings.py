@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import TypeAlias
 
 import numpy as np
@@ -59,6 +59,17 @@ def _names(sources: Sources[MassFunction]) -> list[str]:
     if repeated := [name for name in names if names.count(name) > 1]:
         raise SettingError(f"Each source needs its own name, but {repeated[0]!r} is used twice.")
     return names
+
+
+def are_like(belief: MassFunction, readings: Readings, known: Container[str]) -> bool:
+    """Whether the readings are from known sources, and so like the belief as to need no check."""
+    kind, frame, shape = type(belief), belief.frame, belief.shape
+    for name, mass in readings.items():
+        if not (
+            type(mass) is kind and mass.frame is frame and mass.shape == shape and name in known
+        ):
+            return False
+    return True
 
 
 def checked(

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any, Generic
 
 import attrs
 import numpy as np
 
-from evidframe.arrays import Real, RealOrComplex
+from evidframe.arrays import Real, RealOrComplex, Shape, unwrap
 from evidframe.roles.conflict import conflict
 from evidframe.roles.decision import DecisionRule
 from evidframe.roles.kinds import Out_co
@@ -18,6 +18,13 @@ from evidframe.values.decision import Decision
 from evidframe.values.mass_function import MassFunction
 
 DOUBTED_BELOW = 0.5
+
+
+def fixed_reliabilities(
+    names: Iterable[str], given: Mapping[str, float], shape: Shape
+) -> dict[str, Real]:
+    """The reliabilities of sources that are not watched: those given, and otherwise 1."""
+    return {name: unwrap(np.broadcast_to(given.get(name, 1.0), shape)) for name in names}
 
 
 def _by_source(reliabilities: Mapping[str, Real]) -> list[tuple[str, object]]:
@@ -37,6 +44,8 @@ class TrackerState(Generic[Out_co]):
             shape of the batch.
         time: The time of the update.
         steps: The number of updates so far.
+        watch: The filters behind the reliabilities, or None if the sources are not watched.
+        decision_rule: What gives the `decision`.
     """
 
     fused: Out_co

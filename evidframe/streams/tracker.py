@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 
 from evidframe._storage import Assignment, conjunction
-from evidframe.arrays import BoolArray, FloatArray, Real, Shape, read_only
+from evidframe.arrays import BoolArray, FloatArray
 from evidframe.errors import KindError, SettingError, nearest
 from evidframe.pipeline import FusionPipeline
 from evidframe.roles.decision import LARGEST_BETP
@@ -20,9 +20,17 @@ from evidframe.roles.method import Property
 from evidframe.roles.rule import CombinationRule
 from evidframe.roles.validators import between
 from evidframe.streams import dynamics
-from evidframe.streams.readings import Flags, Generated, Readings, as_batch, as_steps, checked
-from evidframe.streams.state import TrackerState
-from evidframe.streams.watch import Watch, likelihoods_of
+from evidframe.streams.readings import (
+    Flags,
+    Generated,
+    Readings,
+    are_like,
+    as_batch,
+    as_steps,
+    checked,
+)
+from evidframe.streams.state import TrackerState, fixed_reliabilities
+from evidframe.streams.watch import Watch
 from evidframe.values.frames import Frame
 from evidframe.values.mass_function import MassFunction, checked_reliability
 from evidframe.values.masses import RealMass, holds, narrowest_kind, widened
@@ -133,7 +141,7 @@ class Tracker(Generic[Out_co]):
                 belief, pipeline.rule.output_kind(pipeline.accepts[0]).vacuous(self.frame)
             )
         decision = pipeline and pipeline.decision
-        watch = Watch.empty(self.frame.width) if self.watch else None
+        watch = Watch.empty(self.frame.width, belief.shape) if self.watch else None
         return TrackerState(belief, belief, {}, {}, 0, 0, watch, decision or LARGEST_BETP)
 
     @property
@@ -160,32 +168,30 @@ class Tracker(Generic[Out_co]):
         Raises:
             TotalConflictError: Unwatched readings rule each other out.
         """
-        last, frame = self.state, self.frame
+        last = self.state
         shape = last.fused.shape
         flags: Mapping[str, BoolArray] = {}
         if type(readings) is not dict and not isinstance(readings, Mapping):
             readings, generated = as_batch(readings)
             present = {**generated, **(present or {})}
         masses, known = dict(readings), last.reliabilities
-        for name, mass in masses.items():
-            is_usual = type(mass) is RealMass and mass.frame is frame and mass.shape == shape
-            if not (is_usual and name in known):
-                masses, flags, shape = checked(readings, present, frame, shape)
-                break
-        else:
-            if present is not None:
-                masses, flags, shape = checked(readings, present, frame, shape)
+        is_usual = present is None and are_like(last.fused, masses, known)
+        if not is_usual:
+            masses, flags, shape = checked(masses, present, self.frame, shape)
 
         now, elapsed = (last.time + 1, 1) if time is None else self._clock(time)
         kept = self.memory**elapsed
         move = None if self.transition is None else dynamics.over(self.transition, elapsed)
         predicted = self._carried(move).discount(reliability=kept)
 
-        watch = last.watch
-        if watch is None:
-            reliabilities = self._fixed(masses, shape)
+        if (watch := last.watch) is not None:
+            watch = watch.including(masses, shape, self.reliabilities)
+            watch = watch.after(masses, flags, kept, move)
+            reliabilities = watch.reliabilities()
+        elif is_usual:
+            reliabilities = dict(known)
         else:
-            watch, reliabilities = self._watched(watch, masses, flags, shape, kept, move)
+            reliabilities = fixed_reliabilities([*known, *masses], self.reliabilities, shape)
         if watch is not None or flags or self.reliabilities:
             masses = {
                 name: mass.discount(reliability=reliabilities[name] * flags.get(name, 1))
@@ -233,7 +239,7 @@ class Tracker(Generic[Out_co]):
         self.state = attrs.evolve(
             state,
             reliabilities={name: r for name, r in state.reliabilities.items() if name != source},
-            watch=state.watch and state.watch.without(names.index(source)),
+            watch=state.watch and state.watch.without(source),
         )
 
     def _clock(self, time: object) -> tuple[float, float]:
@@ -260,42 +266,6 @@ class Tracker(Generic[Out_co]):
         if self.state.steps % _STEPS_BETWEEN_SWEEPS == _STEPS_BETWEEN_SWEEPS - 1:
             belief = dynamics.without_faded(belief)
         return belief if move is None else dynamics.moved(belief, move)
-
-    def _fixed(self, masses: Readings, shape: Shape) -> dict[str, Any]:  # Any: see `Real`
-        """The reliabilities of unwatched sources."""
-        known = dict(self.state.reliabilities)
-        if not masses.keys() <= known.keys() or shape != self.state.fused.shape:
-            given = {name: self.reliabilities.get(name, 1.0) for name in [*known, *masses]}
-            return {name: np.broadcast_to(r, shape) if shape else r for name, r in given.items()}
-        return known
-
-    def _watched(
-        self,
-        watch: Watch,
-        masses: Readings,
-        flags: Mapping[str, BoolArray],
-        shape: Shape,
-        kept: float,
-        move: FloatArray | None,
-    ) -> tuple[Watch, dict[str, Real]]:
-        """The watch after these readings, and the reliabilities that it gives."""
-        names, rows = [*self.state.reliabilities], math.prod(shape)
-        new = [name for name in masses if name not in self.state.reliabilities]
-        if new or rows != watch.freshness.shape[1]:
-            watch = watch.joined([self.reliabilities.get(name) for name in new], rows)
-            names += new
-        likelihoods = np.ones((len(names), self.frame.width, *shape))
-        present = np.zeros((len(names), *shape), dtype=bool)
-        for at, name in enumerate(names):
-            if name in masses:
-                own = likelihoods_of(masses[name], shape)
-                likelihoods[at] = np.where(flags[name], own, 1) if name in flags else own
-                present[at] = flags.get(name, True)
-        watch = watch.after(
-            likelihoods.reshape(watch.accounts.shape), present.reshape(len(names), rows), kept, move
-        )
-        trust = read_only(watch.reliabilities.reshape(len(names), *shape))
-        return watch, dict(zip(names, trust if shape else trust.tolist(), strict=True))
 
     def _fused(
         self,

@@ -15,29 +15,31 @@ state. It takes the other sources at their latest reliabilities, so the cost is 
 
 Because the filter is joint, a source that alone reports a new state is explained once by a change
 of state, and is not charged again at each step until the others catch up. Because a source that is
-astray explains its own steady readings, a stuck one gains little trust while it happens to be
-right.
+astray explains its own steady readings, a stuck one regains trust only slowly while it happens
+to be right.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Mapping
 
 import attrs
 import numpy as np
 
-from evidframe.arrays import BoolArray, FloatArray, Shape
+from evidframe.arrays import BoolArray, FloatArray, Real, Shape, read_only
 from evidframe.values.mass_function import MassFunction
 
 CONDITIONS = ("sound", "overconfident", "erratic", "astray")
+_SOUND, _OVERCONFIDENT, _ASTRAY = 0, 1, 3
 _RELIABILITY = np.array([1, 0.6, 0, 0])
-_AT_FIRST = np.array([0.986, 0.01, 0.002, 0.002])
+_AT_FIRST = (0.986, 0.01, 0.002, 0.002)
 _RATES = np.array(  # the chance of a change of condition at each reading, from row to column
     [
-        [0, 1e-4, 1e-5, 1e-4],
-        [2e-3, 0, 1e-5, 1e-4],
-        [2e-2, 0, 0, 2e-3],
-        [1e-2, 0, 2e-3, 0],
+        [0, 1e-4, 1e-6, 3e-5],
+        [2e-3, 0, 3e-4, 3e-5],
+        [2e-2, 0, 0, 1e-2],
+        [1e-2, 0, 1e-3, 0],
     ]
 )
 _CHANGES = (_RATES + np.diag(1 - _RATES.sum(axis=1))).T
@@ -45,6 +47,7 @@ _OUTLIERS = 0.01  # the share of a sound source's readings that may say anything
 _LEAST_CHANGE = 1e-3  # even where belief never fades, a change of state must be explicable
 _MOST_TRUST = 1 - 1e-6  # so that watched sources are never in total conflict
 _RECENT = 0.01  # a reading that has faded to less than this is no witness
+_TINY = np.finfo(float).tiny
 
 _same = attrs.cmp_using(np.array_equal)
 
@@ -54,93 +57,126 @@ class Watch:
     """What is known of the sources' health. The last axis of each array is the flattened batch.
 
     Attributes:
+        names: The sources, in the order in which they joined.
+        shape: The shape of the batch.
         joint: The probabilities of each source's filter, `(conditions, sources, states, rows)`.
         accounts: The probability of each state by each source alone, `(sources, states, rows)`.
         freshness: The share of each source's last reading that has not faded, `(sources, rows)`.
     """
 
+    names: tuple[str, ...]
+    shape: Shape
     joint: FloatArray = attrs.field(eq=_same)
     accounts: FloatArray = attrs.field(eq=_same)
     freshness: FloatArray = attrs.field(eq=_same)
 
     @classmethod
-    def empty(cls, states: int) -> Watch:
+    def empty(cls, states: int, shape: Shape) -> Watch:
         """A watch on no sources."""
-        accounts = np.empty((0, states, 1))
-        return cls(np.empty((len(CONDITIONS), *accounts.shape)), accounts, np.empty((0, 1)))
+        joint = np.empty((len(CONDITIONS), 0, states, math.prod(shape)))
+        return cls((), shape, joint, joint[0], joint[0, :, 0])
 
-    @property
-    def reliabilities(self) -> FloatArray:
-        """The expected reliability of each source, `(sources, rows)`."""
-        return np.minimum(_mixed(_RELIABILITY, self.joint.sum(axis=2)), _MOST_TRUST)
+    def reliabilities(self) -> dict[str, Real]:
+        """The expected reliability of each source, with the shape of the batch."""
+        flat = np.minimum(_mixed(_RELIABILITY, self.joint.sum(axis=2)), _MOST_TRUST)
+        values = read_only(flat.reshape(len(self.names), *self.shape))
+        return dict(zip(self.names, values if self.shape else values.tolist(), strict=True))
 
-    def joined(self, reliabilities: Sequence[float | None], rows: int) -> Watch:
-        """With more sources, each at a starting reliability or the usual one, on `rows` rows."""
-        states, count = self.accounts.shape[1], len(reliabilities)
-        conditions = [
-            _AT_FIRST if r is None else (r, 0, (1 - r) / 2, (1 - r) / 2) for r in reliabilities
-        ]
-        joint = np.array(conditions).T.reshape(len(CONDITIONS), count, 1, 1) / states
+    def including(self, names: Iterable[str], shape: Shape, start: Mapping[str, float]) -> Watch:
+        """With these sources too, on a batch of this shape. `start` has first reliabilities."""
+        new = [name for name in names if name not in self.names]
+        if not new and shape == self.shape:
+            return self
+        states = self.accounts.shape[1]
+        conditions = np.array([_conditions(start.get(name)) for name in new])
+        joint = conditions.T.reshape(len(CONDITIONS), len(new), 1, 1) / states
 
-        def appended(old: FloatArray, new: FloatArray | float, axis: int) -> FloatArray:
-            shape = [*old.shape[:-1], rows]
-            known = np.broadcast_to(old, shape)
-            shape[axis] = count
-            return np.concatenate([known, np.broadcast_to(new, shape)], axis).copy()
+        def appended(old: FloatArray, fresh: FloatArray | float, axis: int) -> FloatArray:
+            lengths = [*old.shape[:-1], math.prod(shape)]
+            known = np.broadcast_to(old, lengths)
+            lengths[axis] = len(new)
+            return np.concatenate([known, np.broadcast_to(fresh, lengths)], axis).copy()
 
         return Watch(
+            (*self.names, *new),
+            shape,
             appended(self.joint, joint, 1),
             appended(self.accounts, 1 / states, 0),
             appended(self.freshness, 0.0, 0),
         )
 
-    def without(self, source: int) -> Watch:
+    def without(self, name: str) -> Watch:
         """With one source fewer."""
+        kept = [at for at, other in enumerate(self.names) if other != name]
         return Watch(
-            np.delete(self.joint, source, 1).copy(),
-            np.delete(self.accounts, source, 0),
-            np.delete(self.freshness, source, 0),
+            tuple(self.names[at] for at in kept),
+            self.shape,
+            self.joint.take(kept, axis=1),
+            self.accounts.take(kept, axis=0),
+            self.freshness.take(kept, axis=0),
         )
 
     def after(
-        self, likelihoods: FloatArray, present: BoolArray, kept: float, move: FloatArray | None
+        self,
+        readings: Mapping[str, MassFunction],
+        flags: Mapping[str, BoolArray],
+        kept: float,
+        move: FloatArray | None,
     ) -> Watch:
         """The watch after one step.
 
         Args:
-            likelihoods: Of each state by each reading, `(sources, states, rows)`; 1 where absent.
-            present: Which sources have a reading, `(sources, rows)`.
+            readings: The readings of some of the sources.
+            flags: For readings that only some rows have, which rows those are.
             kept: The share of belief that survives the step.
             move: The transition over the step, if there is a model of it.
         """
-        joint, accounts = (_predicted(p, kept, move) for p in (self.joint, self.accounts))
+        support, present = self._support(readings, flags)
+        joint, accounts = _predicted(self.joint, kept, move), _predicted(self.accounts, kept, move)
         changed = _mixed(_CHANGES, joint)
         joint = changed if present.all() else np.where(present[:, None], changed, joint)
         before = joint.sum(axis=2, keepdims=True)
-        own = (likelihoods - 1) * (1 - _OUTLIERS)  # each likelihood here is 1 + reliability * own
 
-        logs = np.log1p(own * _mixed(_RELIABILITY, before))
+        logs = np.log1p(support * _mixed(_RELIABILITY, before))
         others = logs.sum(axis=0) - logs
         joint *= np.exp(others - others.max(axis=1, keepdims=True))
-        accounts *= 1 + own
+        accounts *= 1 + support
         consistency = accounts.sum(axis=1, keepdims=True)
-        joint[0] *= 1 + own
-        joint[1] *= 1 + own * _RELIABILITY[1]
-        joint[3] *= consistency
+        joint[_SOUND] *= 1 + support
+        joint[_OVERCONFIDENT] *= 1 + support * _RELIABILITY[_OVERCONFIDENT]
+        joint[_ASTRAY] *= consistency
         now = joint.sum(axis=2, keepdims=True)
 
         freshness = np.maximum(self.freshness * kept, present)
         is_witness = freshness > _RECENT
         is_alone = is_witness.sum(axis=0) == is_witness
+        scale = 1 / now.sum(axis=0)
         if is_alone.any():  # with nobody to compare it with, a source's condition stays as it was
-            undone = np.divide(before, now, out=np.zeros_like(now), where=now > 0)
-            joint *= np.where(is_alone[:, None], undone, 1 / now.sum(axis=0))
-        else:
-            joint /= now.sum(axis=0)
-        return Watch(joint, accounts / consistency, freshness)
+            scale = np.where(is_alone[:, None], before / np.maximum(now, _TINY), scale)
+        return Watch(self.names, self.shape, joint * scale, accounts / consistency, freshness)
+
+    def _support(
+        self, readings: Mapping[str, MassFunction], flags: Mapping[str, BoolArray]
+    ) -> tuple[FloatArray, BoolArray]:
+        """The likelihoods of the states less 1, which is 0 where absent, and who is present."""
+        support = np.ones((*self.accounts.shape[:2], *self.shape))
+        present = np.zeros((len(self.names), *self.shape), dtype=bool)
+        for at, name in enumerate(self.names):
+            if name in readings:
+                support[at] = _likelihoods(readings[name], self.shape)
+                present[at] = flags.get(name, True)
+        support -= 1
+        support *= present[:, None] * (1 - _OUTLIERS)
+        return support.reshape(self.accounts.shape), present.reshape(self.freshness.shape)
 
 
-def likelihoods_of(reading: MassFunction, shape: Shape) -> FloatArray:
+def _conditions(reliability: float | None) -> tuple[float, ...]:
+    if reliability is None:
+        return _AT_FIRST
+    return reliability, 0, (1 - reliability) / 2, (1 - reliability) / 2
+
+
+def _likelihoods(reading: MassFunction, shape: Shape) -> FloatArray:
     """BetP of each atom times their number, `(states, *shape)`. Mass on ∅ says nothing."""
     masses = reading.assignment.broadcast_to(shape)
     if not (reading.is_open or reading.is_complex):
