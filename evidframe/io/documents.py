@@ -1,37 +1,50 @@
-"""A versioned JSON format for mass functions and pipelines. Loading builds values, never code."""
+"""A versioned JSON format for what users keep. Loading builds values, and never runs code."""
 
 # Any stands for parsed JSON; `build` turns whatever is malformed in it into a DataError.
 
 import json
-import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias, TypeVar, overload
-
-import attrs
-import numpy as np
 
 from evidframe.errors import DataError, EvidframeError, KindError
 from evidframe.io.files import decode, read_bytes
-from evidframe.io.mass_json import mass_from, mass_json
+from evidframe.io.mass_json import mass_from, sources_from, sources_json
+from evidframe.io.network_json import network_from, network_json
 from evidframe.io.output import PathLike, write_atomically
-from evidframe.lookup.registry import registry
-from evidframe.lookup.settings import settings_of
+from evidframe.io.settings_json import method_from, pipeline_from, setting_json
+from evidframe.io.strict_json import fields
+from evidframe.io.tracker_json import tracker_from, tracker_json
+from evidframe.networks import Network
 from evidframe.pipeline import FusionPipeline
 from evidframe.roles.method import Method
-from evidframe.values.frames import Frame
+from evidframe.streams import Tracker
 from evidframe.values.mass_function import MassFunction
-from evidframe.values.portable import frame_from_json, frame_to_json
 
 VERSION = 1
 
-Saved: TypeAlias = MassFunction | Mapping[str, MassFunction] | FusionPipeline[Any, Any] | Method
+Saved: TypeAlias = (
+    MassFunction
+    | Mapping[str, MassFunction]
+    | FusionPipeline[Any, Any]
+    | Method
+    | Tracker[Any]
+    | Network
+)
 """What a document can hold."""
 _T = TypeVar("_T")
+_READERS: dict[str, Callable[[Any], object]] = {
+    "mass": mass_from,
+    "sources": sources_from,
+    "pipeline": pipeline_from,
+    "method": method_from,
+    "tracker": tracker_from,
+    "network": network_from,
+}
 
 
 def to_json(value: Saved) -> str:
-    """Write a mass function or a batch, a dictionary of named ones, a pipeline or a method.
+    """Write a mass function, a batch, named ones, a pipeline, a method, a tracker or a network.
 
     `from_json` gives back an equal value, bit for bit.
 
@@ -48,13 +61,17 @@ def to_json(value: Saved) -> str:
     if isinstance(value, Mapping) and all(
         isinstance(name, str) and isinstance(mass, MassFunction) for name, mass in value.items()
     ):
-        body = {"sources": {name: mass_json(mass) for name, mass in value.items()}}
+        body = {"sources": sources_json(value)}
+    elif isinstance(value, Tracker):
+        body = {"tracker": tracker_json(value)}
+    elif isinstance(value, Network):
+        body = {"network": network_json(value)}
     elif isinstance(value, MassFunction | FusionPipeline | Method):
-        body = _encoded(value)
+        body = setting_json(value)
     else:
         raise KindError(
-            "A document holds a mass function, a dictionary of them by name, a pipeline or a "
-            f"method, not {value!r:.60}."
+            "A document holds a mass function, a dictionary of them by name, a pipeline, a "
+            f"method, a tracker or a network, not {value!r:.60}."
         )
     return _laid_out({"evidframe": VERSION, **body}) + "\n"
 
@@ -117,19 +134,16 @@ def build(parsed: Any, origin: str, expect: type = object) -> object:
     if not is_document(parsed):
         raise DataError(f'{origin} was not saved by evidframe: it has no "evidframe" version.')
     body = dict(parsed)
-    if (version := body.pop("evidframe")) != VERSION:
+    if type(version := body.pop("evidframe")) is not int or version != VERSION:
         raise DataError(
-            f"{origin} has format version {version!r}, but this evidframe reads {VERSION}. "
+            f"{origin} has format version {version!r:.60}, but this evidframe reads {VERSION}. "
             "Upgrade evidframe."
         )
     try:
-        match body:
-            case {"sources": dict(sources)}:
-                value: object = {name: mass_from(mass) for name, mass in sources.items()}
-            case {"mass": _} | {"pipeline": _} | {"method": _}:
-                value = _decoded(body)
-            case _:
-                raise DataError("It holds no mass, sources, pipeline or method.")
+        if len(fields(body, [], list(_READERS))) != 1:
+            raise DataError(f"It should hold exactly one of {', '.join(map(repr, _READERS))}.")
+        [(key, content)] = body.items()
+        value = _READERS[key](content)
     except EvidframeError as error:
         raise DataError(f"{origin} cannot be loaded. {error}") from error
     except (LookupError, TypeError, ValueError, OverflowError, RecursionError) as error:
@@ -138,72 +152,6 @@ def build(parsed: Any, origin: str, expect: type = object) -> object:
     if not isinstance(value, expect):
         raise DataError(f"{origin} holds {type(value).__name__}, not {expect.__name__}.")
     return value
-
-
-def _encoded(value: object) -> Any:
-    """A value as JSON. An object's one key says what it stands for."""
-    match value:
-        case np.generic():
-            return _encoded(value.item())
-        case float() if not math.isfinite(value):
-            return {"float": str(value)}
-        case None | int() | float() | str():
-            return value
-        case complex():
-            return {"complex": [value.real, value.imag]}
-        case tuple() | list():
-            return list(map(_encoded, value))
-        case set() | frozenset():
-            return {"set": sorted(map(_encoded, value), key=repr)}
-        case np.ndarray():
-            return {"array": _encoded(value.tolist())}
-        case Mapping():
-            return {"mapping": _encoded(list(value.items()))}
-        case Frame():
-            return {"frame": frame_to_json(value)}
-        case MassFunction():
-            return {"mass": mass_json(value)}
-        case FusionPipeline():
-            return {"pipeline": _settings_json(attrs.asdict(value, recurse=False))}
-        case Method():
-            name, settings = registry.name_of(value), _settings_json(settings_of(value))
-            return {"method": {"role": value.role, "name": name, "settings": settings}}
-    raise KindError(f"{value!r:.60} cannot be saved: a setting must be data or a method, not code.")
-
-
-def _decoded(value: Any) -> Any:
-    match value:
-        case list():
-            return tuple(map(_decoded, value))
-        case {"float": text}:
-            return float(text)
-        case {"complex": [real, imag]}:
-            return complex(real, imag)
-        case {"set": items}:
-            return frozenset(_decoded(items))
-        case {"array": items}:
-            return np.array(_decoded(items))
-        case {"mapping": items}:
-            return dict(_decoded(items))
-        case {"frame": frame}:
-            return frame_from_json(frame)
-        case {"mass": mass}:
-            return mass_from(mass)
-        case {"pipeline": dict(parts)}:
-            return FusionPipeline(**_settings_from(parts))
-        case {"method": {"role": str(role), "name": str(name), "settings": dict(settings)}}:
-            return registry.create(role, name, **_settings_from(settings))
-        case dict():
-            raise ValueError(f"{value!r:.60} stands for no value")
-    return value
-
-
-def _settings_json(settings: Mapping[str, object]) -> dict[str, Any]:
-    return {name: _encoded(value) for name, value in settings.items()}
-
-
-def _settings_from(settings: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: _decoded(value) for name, value in settings.items()}
 
 
 def _laid_out(value: object, indent: str = "") -> str:

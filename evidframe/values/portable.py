@@ -1,6 +1,6 @@
 """Frames and sets as the lists and dictionaries that JSON holds."""
 
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from evidframe._storage import elements
 from evidframe.errors import FrameError
@@ -9,6 +9,7 @@ from evidframe.values.frames import Frame, Label, ShaferFrame
 from evidframe.values.products import Cell, ProductFrame
 
 Json: TypeAlias = Any  # whatever `json.loads` gives
+_T = TypeVar("_T")
 
 
 def frame_to_json(frame: Frame) -> Json:
@@ -33,12 +34,15 @@ def frame_from_json(data: Json) -> Frame:
     match data:
         case list():
             return ShaferFrame(map(_label_from_json, data))
-        case {"product": list(variables)}:
+        case {"product": list(variables), **others} if not others:
             return ProductFrame({name: frame_from_json(f) for name, f in _pairs(variables)})
-        case {"dsm": list(labels), "empty": empty}:
+        case {"dsm": list(labels), "empty": empty, **others} if not others:
             free = DSmFrame(map(_label_from_json, labels))
             return free.with_empty(free.decode(set_from_json(free, empty)))
-    raise FrameError(f"{data!r:.60} is not a frame.")
+    raise FrameError(
+        f"{data!r:.60} is not a frame. A frame is a list of labels, or an object with just the key "
+        "'product', or with just the keys 'dsm' and 'empty'."
+    )
 
 
 def set_to_json(frame: Frame, mask: int) -> list[Json]:
@@ -62,16 +66,24 @@ def set_from_json(frame: Frame, data: Json) -> int:
     if not isinstance(data, list):
         raise FrameError(f"A set is a list, not {data!r:.60}.")
     if isinstance(frame, DSmFrame):
-        return frame.encode(frame.from_terms(map(_term_from_json, data)))
-    return frame.encode([_label_from_json(label) for label in data])
+        return frame.encode(frame.from_terms(_distinct(list(map(_term_from_json, data)), data)))
+    return frame.encode(_distinct(list(map(_label_from_json, data)), data))
+
+
+def _distinct(members: list[_T], data: Json) -> list[_T]:
+    if len(set(members)) < len(members):
+        raise FrameError(f"The set {data!r:.60} lists one of its members twice.")
+    return members
 
 
 def _term_from_json(data: Json) -> Term:
     if not (isinstance(data, list) and data):
         raise FrameError(f"An intersection is a list of one or more labels, not {data!r:.60}.")
-    negated = [x for x in data if isinstance(x, dict) and "not" in x]
+    negated = [x for x in data if isinstance(x, dict) and x.keys() == {"not"}]
     inside = tuple(_label_from_json(x) for x in data if x not in negated)
-    return Term(inside, tuple(_label_from_json(x["not"]) for x in negated))
+    outside = tuple(_label_from_json(x["not"]) for x in negated)
+    _distinct([*inside, *outside], data)
+    return Term(inside, outside)
 
 
 def _label_to_json(label: Label) -> Json:
@@ -86,7 +98,7 @@ def _label_from_json(data: Json) -> Label:
     match data:
         case str() | int() if not isinstance(data, bool):
             return data
-        case {"cell": list(values)}:
+        case {"cell": list(values), **others} if not others:
             return Cell(tuple((name, _label_from_json(value)) for name, value in _pairs(values)))
     raise FrameError(f"{data!r:.60} is not a label.")
 

@@ -1,3 +1,4 @@
+import functools
 import json
 import math
 from pathlib import Path
@@ -17,10 +18,12 @@ from evidframe import (
     ProductFrame,
     RealMass,
     SimpleRule,
+    Tracker,
     registry,
 )
 from evidframe.errors import DataError, KindError, MethodLookupError
 from evidframe.io import from_dataframe, from_json, load, save, to_dataframe, to_json
+from evidframe.networks import Network, evidence
 from evidframe.primitives import KINDS
 
 STORED = Path(__file__).parent / "version_1"
@@ -128,6 +131,7 @@ class Holder(SimpleRule):
     [
         -math.inf,
         1j,
+        complex(math.inf, 1),
         (1, ("a", None)),
         {("a", "b"): 0.5},
         AB.theta,
@@ -160,7 +164,7 @@ def test_code_is_neither_saved_nor_loaded():
         ('"evidframe": 1', '"evidframe": 2', "version 2"),
         ('"evidframe": 1,', "", "not saved by evidframe"),
         ("OpenMass", "RealMass", "closed world"),
-        ("OpenMass", "Mass", "'Mass' is missing or unknown"),
+        ("OpenMass", "Mass", "not 'Mass'"),
         ("0.75", "0.7", "sum to 0.95"),
         ("0.75", "NaN", "not a finite number"),
         ("0.75", "1e-400", "too small"),
@@ -168,8 +172,15 @@ def test_code_is_neither_saved_nor_loaded():
         ('["b"]', '["a"]', "listed twice"),
         ("[0, 1]", "[1, 1]", "do not match"),
         ("[0, 1]", "[0, 3]", "do not match"),
-        ("[0, 1]", "[0, 1.5]", "damaged"),
-        ("[1, 3]", "[1000000, 3000000]", "too few masses"),
+        ("[0, 1]", "[0, 1.5]", "focal set 3: 'rows' holds 1.5"),
+        ("[1, 3]", "[1000000, 3000000]", "3,000,000,000,000 rows"),
+        ("[1, 3]", "[0]", "do not match"),
+        ("[1, 3]", "[]", "belongs to a batch"),
+        ("[1, 3]", '""', "should be a list"),
+        ('["b"]', '["b", "b"]', "one of its members twice"),
+        ('"rows"', '"row"', "'row' is unknown. Did you mean 'rows'"),
+        ('"exponent"', '"imag"', "'imag' is unknown"),
+        ('"evidframe": 1,', '"evidframe": 1, "sources": {},', "exactly one of"),
         ("-4999", "4999", "out of range"),
         ("]\n  }\n}", "", "not valid JSON"),
     ],
@@ -177,6 +188,95 @@ def test_code_is_neither_saved_nor_loaded():
 def test_damaged_files_are_refused(old, new, message):
     with pytest.raises(DataError, match=message):
         from_json((STORED / "tiny_batch.json").read_text("utf-8").replace(old, new))
+
+
+def test_masses_beside_an_empty_shape_are_not_lost():
+    document = json.loads(to_json(RealMass(AB, {"a": [0.25, 0.5], "b": [0.75, 0.5]})))
+    document["mass"]["shape"] = [0]
+    with pytest.raises(DataError, match="2 masses, and a batch of shape"):
+        from_json(json.dumps(document))
+
+
+def test_a_mistyped_key_does_not_lose_the_imaginary_parts():
+    text = (STORED / "complex_sources.json").read_text("utf-8").replace('"imag"', '"im"')
+    with pytest.raises(DataError, match="source 'radar', focal set 1: The key 'im' is unknown"):
+        from_json(text)
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ('{"mapping": [["a", 1], ["a", 2]]}', "distinct keys"),
+        ('{"mapping": ["ab"]}', "distinct keys"),
+        ('{"set": "ab"}', "should be a list"),
+        ('{"set": [1, 1]}', "twice"),
+        ('{"float": "1e-400"}', "'float' holds"),
+        ('{"complex": [1, true]}', "a real and an imaginary part"),
+        ('{"float": "inf", "set": []}', "one key"),
+        ("1e999", "not a JSON number"),
+    ],
+)
+def test_inconsistent_settings_are_refused(setting, message):
+    with registry.scoped(Holder), pytest.raises(DataError, match=f"In 'setting': .*{message}"):
+        from_json(to_json(Holder()).replace("null", setting))
+
+
+def tracker():
+    following = Tracker(AB, registry.pipeline("pcr6"), transition=[[0.9, 0.1], [0, 1]])
+    following.update({"radar": RealMass(AB, {"a": [0.5, 0.2]}, repair="remainder")})
+    return following
+
+
+def network():
+    pieces = [
+        evidence("x", {"a": 0.75, ("a", "b"): 0.25}),
+        evidence("y", {"b": 1}, given={"x": "a"}),
+    ]
+    return Network({"x": AB, "y": AB}, pieces)
+
+
+DOCUMENTS = {
+    **{path.stem: functools.partial(load, path) for path in sorted(STORED.glob("*.json"))},
+    "negation": lambda: RealMass(HYBRID.free, {A & ~B: 1}),
+    "new tracker": tracker,
+    "new network": network,
+}
+
+
+def mutations(value):
+    """Copies of parsed JSON, each with an extra key, a renamed key, or a number as no number."""
+    if type(value) in (int, float):
+        yield from (str(value), [value])
+    if isinstance(value, dict):
+        yield value | {"extra": 1}
+        for key, item in value.items():
+            yield {("extra" if other == key else other): value[other] for other in value}
+            yield from (value | {key: changed} for changed in mutations(item))
+    if isinstance(value, list):
+        for at, item in enumerate(value[:3]):
+            yield from ([*value[:at], changed, *value[at + 1 :]] for changed in mutations(item))
+
+
+@pytest.mark.parametrize("name", DOCUMENTS)
+def test_no_change_to_a_document_goes_unnoticed(name):
+    value, refused = DOCUMENTS[name](), 0
+    assert from_json(to_json(value)) == value
+    for document in mutations(json.loads(to_json(value))):
+        try:
+            loaded = from_json(json.dumps(document))
+        except DataError:
+            refused += 1
+        else:  # a source may have any name, and a label may be text
+            assert json.loads(to_json(loaded)) == document
+    assert refused > 10
+
+
+def test_text_that_is_not_unicode_is_refused_and_the_file_kept(tmp_path):
+    path = tmp_path / "mass.json"
+    path.write_text("before")
+    with pytest.raises(DataError, match="not valid Unicode"):
+        save(RealMass.vacuous(Frame.of(["a\ud800", "b"])), path)
+    assert [(p, p.read_text()) for p in tmp_path.iterdir()] == [(path, "before")]
 
 
 def test_an_unexpected_type_is_refused():
