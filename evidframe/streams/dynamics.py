@@ -29,7 +29,8 @@ def transition_matrix(frame: Frame, given: Transition) -> FloatArray:
     if not frame.exclusive:
         raise SettingError("A transition needs a frame whose labels exclude one another.")
     try:
-        matrix = _from_rows(frame, given) if isinstance(given, Mapping) else np.array(given, float)
+        matrix = _from_rows(frame, given) if isinstance(given, Mapping) else np.asarray(given)
+        matrix = matrix.astype(float, casting="same_kind")
     except (TypeError, AttributeError, ValueError) as error:
         if isinstance(error, LookupError):  # a label that is not in the frame
             raise

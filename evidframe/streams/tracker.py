@@ -244,7 +244,8 @@ class Tracker(Generic[Out_co]):
 
     def _clock(self, time: object) -> tuple[float, float]:
         """The time of this update, and how much has passed since the last."""
-        if not (isinstance(time, numbers.Real) and math.isfinite(now := float(time))):
+        is_span = isinstance(time, np.timedelta64)  # NumPy calls it an integer, whatever its unit
+        if is_span or not (isinstance(time, numbers.Real) and math.isfinite(now := float(time))):
             raise SettingError(
                 f"A time is a finite number, such as the seconds since the start, not {time!r:.60}."
             )
