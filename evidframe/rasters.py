@@ -13,6 +13,8 @@ from evidframe._storage import blocks
 from evidframe.arrays import Numbers, last_axis_first
 from evidframe.errors import DataError, EvidframeError, MissingExtraError, SettingError
 from evidframe.pipeline import FusionPipeline, FusionResult
+from evidframe.roles.rule import CombinationRule
+from evidframe.roles.sources import Names, names_of
 from evidframe.values.decision import Decision
 from evidframe.values.frames import Frame, Hypothesis
 from evidframe.values.mass_function import MassFunction
@@ -35,9 +37,9 @@ _CELLS_AT_ONCE = 2**15
 
 
 def fuse_rasters(
-    pipeline: FusionPipeline[Any, Any],  # Any: the layers are widened to the kind that it takes
+    pipeline: CombinationRule[Any, Any],  # Any: the layers are widened to the kind that it takes
     frame: Frame,
-    sources: Sequence[Raster],
+    sources: Sequence[Raster] | Mapping[str, Raster],
     *,
     fields: Sequence[Field] = get_args(Field),
     masses: Sequence[Hypothesis] = (),
@@ -49,11 +51,11 @@ def fuse_rasters(
     attribute `_FillValue` or `nodata`. The sources must have equal coordinates.
 
     Args:
-        pipeline: Any pipeline.
+        pipeline: Any pipeline, or a rule.
         frame: The hypotheses.
-        sources: Each is a mapping from sets to layers (xarray, Dask or NumPy arrays, or numbers),
-            a `Dataset` with a variable for each label, or a `DataArray` with a dimension whose
-            coordinates are labels.
+        sources: In a list or by name. Each is a mapping from sets to layers (xarray, Dask or NumPy
+            arrays, or numbers), a `Dataset` with a variable for each label, or a `DataArray` with
+            a dimension whose coordinates are labels.
         fields: The layers to compute. `decision` is the place of the chosen option in its
             attribute `options`, or one of `DECISION_CODES`. `ignorance` is the mass of Θ.
         masses: Sets whose fused masses are wanted too, in the layer `mass`.
@@ -77,20 +79,25 @@ def fuse_rasters(
         raise SettingError("`fields` and `masses` are lists, even of one name or one set.")
     if unknown := [field for field in fields if field not in get_args(Field)]:
         raise SettingError(f"The fields are {', '.join(get_args(Field))}, not {unknown[0]!r}.")
-    layered = [_layers(frame, source, at) for at, source in enumerate(sources)]
-    given = [layer for source in layered for layer in source.values()]
+    if not isinstance(pipeline, FusionPipeline):
+        pipeline = FusionPipeline(pipeline)
+    names = names_of(sources)
+    listed = sources.items() if isinstance(sources, Mapping) else enumerate(sources)
+    layered = {name: _layers(frame, source, name) for name, source in listed}
+    given = [layer for source in layered.values() for layer in source.values()]
     layers = _aligned(list(map(_masked, given)))
     sizes = {dim: size for layer in layers for dim, size in layer.sizes.items()}
     places = [xr.DataArray(np.arange(size), dims=[dim]) for dim, size in sizes.items()]
 
     is_complex = any(layer.dtype.kind == "c" for layer in layers)
-    is_open = any(not frame.encode(focal) for source in layered for focal in source)
+    is_open = any(not frame.encode(focal) for source in layered.values() for focal in source)
     kind = narrowest_kind(is_open=is_open, is_complex=is_complex)
-    job = _Job(pipeline, kind, frame, [list(s) for s in layered], fields, masses, repair, [*sizes])
+    sets = {name: list(source) for name, source in layered.items()}
+    job = _Job(pipeline, kind, frame, sets, names, fields, masses, repair, [*sizes])
 
     # A dry run on no cells gives the types and names, and meets every error of the settings now.
     empty = job.result([np.empty(0, layer.dtype) for layer in layers])
-    samples, fused_frame = job.read(empty), pipeline.rule.output_frame(frame)
+    samples, fused_frame = job.read(empty), pipeline.output_frame(frame)
     coords = xr.merge(
         [layer.coords for layer in given], compat="minimal", join="exact", combine_attrs="override"
     ).coords
@@ -127,7 +134,7 @@ def fuse_rasters(
     return fused.transpose(..., *sizes)
 
 
-def _layers(frame: Frame, source: Raster, at: int) -> dict[Hypothesis, xr.DataArray]:
+def _layers(frame: Frame, source: Raster, name: str | int) -> dict[Hypothesis, xr.DataArray]:
     if isinstance(source, xr.DataArray):
         dims = [
             dim
@@ -136,7 +143,7 @@ def _layers(frame: Frame, source: Raster, at: int) -> dict[Hypothesis, xr.DataAr
         ]
         if len(dims) != 1:
             raise DataError(
-                f"Source {at} needs one dimension whose coordinates are labels of {frame}. "
+                f"Source {name!r} needs one dimension whose coordinates are labels of {frame}. "
                 "Otherwise give a dictionary from sets to layers."
             )
         labels = source.indexes[dims[0]].tolist()
@@ -195,7 +202,8 @@ class _Job:
     pipeline: FusionPipeline[Any, Any]  # Any, here and below: see `fuse_rasters`
     kind: type[MassFunction]
     frame: Frame
-    sets: list[list[Hypothesis]]
+    sets: Mapping[str | int, list[Hypothesis]]
+    names: Names
     fields: Sequence[Field]
     masses: Sequence[Hypothesis]
     repair: Repair | None
@@ -237,14 +245,16 @@ class _Job:
     def result(self, layers: Sequence[Numbers]) -> FusionResult[Any, Any]:
         remaining = iter(layers)
         built = [
-            self._source({focal: next(remaining) for focal in sets}, at)
-            for at, sets in enumerate(self.sets)
+            self._source({focal: next(remaining) for focal in sets}, name)
+            for name, sets in self.sets.items()
         ]
         sources, present = zip(*built, strict=True)
-        return self.pipeline.run(self.pipeline.widen(sources), present=np.array(present))
+        masses = self.pipeline.widen(sources)
+        given = dict(zip(self.names, masses, strict=True)) if self.names else masses
+        return self.pipeline.run(given, present=np.array(present))
 
     def _source(
-        self, layers: Mapping[Hypothesis, Numbers], at: int
+        self, layers: Mapping[Hypothesis, Numbers], name: str | int
     ) -> tuple[MassFunction, Numbers]:
         absent = np.asarray(np.isnan(list(layers.values())).any(axis=0))
         if absent.any():  # any valid masses will do there
@@ -254,7 +264,7 @@ class _Job:
         try:
             return self.kind(self.frame, layers, repair=self.repair), ~absent
         except EvidframeError as error:
-            raise type(error)(f"Source {at}: {error}") from None
+            raise type(error)(f"Source {name!r}: {error}") from None
 
     def read(self, result: FusionResult[Any, Any]) -> dict[str, Numbers]:
         """The wanted outputs, with the cells along the last axis."""

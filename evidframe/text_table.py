@@ -271,7 +271,7 @@ class TextTable:
         lines = [begin, rule, header, rule, *rows, rule, r"\end{tabular}"]
         if caption is not None or label is not None:
             title = rf"\caption{{{caption or ''}}}" + (rf"\label{{{label}}}" if label else "")
-            lines = [r"\begin{table}", r"\centering", title, *lines, r"\end{table}"]
+            lines = [r"\begin{table}", r"\centering", title, r"\smallskip", *lines, r"\end{table}"]
         return "\n".join([*lines, ""])
 
     def with_header(self, header: Iterable[str]) -> "TextTable":

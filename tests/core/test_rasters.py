@@ -7,7 +7,7 @@ from dask.distributed import Client, LocalCluster
 
 from evidframe import Frame, FusionPipeline, RealMass, SimpleWeighting, registry
 from evidframe.errors import DataError, SettingError
-from evidframe.methods import Dempster
+from evidframe.methods import Dempster, Grouped, Mean
 from evidframe.rasters import DECISION_CODES, fuse_rasters
 
 FRAME = Frame.of(["crop", "forest", "water"])
@@ -148,3 +148,10 @@ def test_the_sources_may_use_the_names_of_the_new_dimensions():
     assert fused["mass"].sel(set_="{a}").values == pytest.approx(np.full((2, 2), 0.4 / 0.6))
     with pytest.raises(DataError, match="'conflict', which is also the name of a fused layer"):
         fuse_two(projected(0.8, dims=("conflict", "x")), 0.5)
+
+
+def test_a_rule_may_group_the_rasters_by_name():
+    layers = {"radar": {"a": [0.8, np.nan]}, "copy": {"a": [0.8, 0.8]}, "camera": {"b": 0.5}}
+    rule = Grouped(groups=[["camera"], ["copy", "radar"]], within=Mean(), between=Dempster())
+    fused = fuse_rasters(rule, Frame.of(["a", "b"]), layers, masses=["a"], repair="remainder")
+    assert fused["mass"].values[0] == pytest.approx([0.4 / 0.6] * 2)

@@ -8,7 +8,7 @@ import pytest
 from evidframe import ComplexMass, Frame, FusionPipeline, RealMass, registry
 from evidframe.errors import EvidframeError
 from evidframe.experiments import Math, as_sources_arrive, compare, monte_carlo, sweep
-from evidframe.methods import Dempster, Discount, Yager
+from evidframe.methods import Dempster, Discount, Grouped, Mean, Yager
 from evidframe.plotting.figures import rendered
 
 FRAME = Frame.of(["a", "b"])
@@ -35,6 +35,14 @@ def test_a_reliability_for_each_source_waits_for_its_source():
     pipeline = FusionPipeline(Dempster(), steps=[Discount(reliability=(1, 0, 0.5))])
     study = as_sources_arrive({"mine": pipeline}, SOURCES, show="belief")
     assert study.mean("mine", "Bel({a})") == pytest.approx([0.8, 1 - 0.2 * 0.75])
+
+
+def test_a_pipeline_may_group_the_arriving_sources_by_name():
+    within = FusionPipeline(Mean())
+    grouped = Grouped(groups=[["third", "first"], ["second"]], within=within, between=Dempster())
+    named = dict(zip(["first", "second", "third"], SOURCES, strict=True))
+    study = as_sources_arrive({"grouped": grouped}, named, hypotheses="a")
+    assert study.mean("grouped", "m({a})") == pytest.approx([0.4 / 0.6, 0.325 / 0.675])
 
 
 def test_a_measure_of_two_masses_is_averaged_over_the_sources_that_came():

@@ -135,8 +135,9 @@ def test_latex_gives_a_column_of_masses_one_format():
 
 def test_only_what_is_marked_is_mathematics():
     table = TextTable(["a", "b"], [["$x$", "1e5"]]).with_header([Math("|A|", "size"), "$y$"])
-    assert table.to_latex("Sizes of $A$", "sizes").splitlines()[2:8] == [
+    assert table.to_latex("Sizes of $A$", "sizes").splitlines()[2:9] == [
         r"\caption{Sizes of $A$}\label{sizes}",
+        r"\smallskip",
         r"\begin{tabular}{lr}",
         r"\hline",
         r"$|A|$ & \$y\$ \\",

@@ -8,6 +8,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+from evidframe.arrays import BoolArray
 from evidframe.errors import SettingError, TooLargeError, UndefinedError, nearest
 from evidframe.experiments.method_names import AnyPipeline, Rules, pipelines
 from evidframe.experiments.studies.quantities import Fusion, Result, Show, quantities
@@ -15,14 +16,14 @@ from evidframe.experiments.studies.study import Study
 from evidframe.lookup.registry import registry
 from evidframe.lookup.settings import settings_of
 from evidframe.roles.method import Method
-from evidframe.roles.sources import as_list
+from evidframe.roles.sources import Given, as_list, names_of
 from evidframe.toolbox.checks import whole_number
 from evidframe.toolbox.constructors import random_mass
 from evidframe.values.frames import Frame, Hypothesis
 from evidframe.values.mass_function import MassFunction
 from evidframe.values.masses import RealMass, narrowest_kind
 
-_Sources = Sequence[MassFunction]
+_Sources = Given[MassFunction]
 _Results = Mapping[str, Result]
 """Each rule's result at one point of a study."""
 
@@ -43,7 +44,7 @@ def as_sources_arrive(
     Args:
         rules: Rules, weightings or pipelines, as objects or as texts such as `"dempster+murphy"`.
             A mapping gives them names.
-        sources: The mass functions, in the order of their arrival.
+        sources: The mass functions in the order of their arrival, in a list or by name.
         show: What to read from each fusion. `"mass"`, `"belief"`, `"plausibility"` and
             `"pignistic"` give a column for each hypothesis. `"ignorance"` is the mass of Θ,
             `"conflict"` is K between the sources, and `"agreement"` is 1 where the decision is
@@ -117,7 +118,7 @@ def sweep(
         named = pipelines(rules(value) if callable(rules) else rules, _kind(masses))
         if setting is not None:
             named = _with_setting(named, setting, value)
-        return {name: pipeline.run(pipeline.widen(masses)) for name, pipeline in named.items()}
+        return {name: _run(pipeline, masses) for name, pipeline in named.items()}
 
     found = [results(value) for value in points]
     if any(at_point.keys() != found[0].keys() for at_point in found):
@@ -194,16 +195,20 @@ def _arrivals(
     truth: Hypothesis | None,
 ) -> Study:
     named = pipelines(rules, _kind(sources))
-    widened = {name: pipeline.widen(sources) for name, pipeline in named.items()}
     # Later sources are absent rather than cut off, so a setting for each source keeps its place.
     found = [
         {
-            name: pipeline.run(widened[name], present=np.arange(len(sources)) < count)
+            name: _run(pipeline, sources, np.arange(len(sources)) < count)
             for name, pipeline in named.items()
         }
         for count in counts
     ]
     return _study("sources", tuple(counts), found, show, hypotheses, truth)
+
+
+def _run(pipeline: AnyPipeline, sources: _Sources, present: BoolArray | None = None) -> Result:
+    masses, names = pipeline.widen(as_list(sources, "A study")), names_of(sources)
+    return pipeline.run(dict(zip(names, masses, strict=True)) if names else masses, present=present)
 
 
 def _kind(sources: _Sources) -> type[MassFunction]:

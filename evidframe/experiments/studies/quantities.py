@@ -41,7 +41,9 @@ class Fusion:
         undefined = np.asarray(result.undefined & (result.pipeline.on_total_conflict == "raise"))
         if undefined.any():
             lenient = attrs.evolve(result.pipeline, on_total_conflict="vacuous")
-            result = lenient.run(result.sources, present=result.present)
+            masses, names = result.sources, result.names
+            sources = dict(zip(names, masses, strict=True)) if names else masses
+            result = lenient.run(sources, present=result.present)
         return cls(result, undefined)
 
     def read(self, number: Callable[[Result], ArrayLike]) -> Numbers:
@@ -172,6 +174,7 @@ def _measured(measure: Measure[Any], result: Result) -> ArrayLike:
         raise UndefinedError(f"The measure does not take a {type(fused).__name__}.")
     if not isinstance(measure, PairwiseMeasure):
         return measure(fused)
-    came = zip(result.sources, result.present, strict=True)
+    is_reframed = any(source.frame != fused.frame for source in result.sources)
+    came = zip(result.stages[-1] if is_reframed else result.sources, result.present, strict=True)
     values = [measure(fused, widened(source, type(fused))) for source, flags in came if flags.any()]
     return np.asarray(np.mean(values, axis=0))
