@@ -17,6 +17,7 @@ from evidframe.roles.folds import stratified_splits
 from evidframe.values.frames import Frame, Label
 
 Cells: TypeAlias = NDArray[Any]  # Any: numbers, text or a mixture
+_MAX_NUMERALS = 20
 
 
 @attrs.frozen(eq=False)
@@ -79,22 +80,27 @@ class FeatureCoding:
     Attributes:
         names: The name of each column.
         codes: For each categorical column, the code of each category.
+        numerals: The columns of text that held only a few repeated numbers, such as "4" and "6".
+            They are quantities, but a word there is a new category and not a mistake.
     """
 
     names: tuple[str, ...]
     codes: Mapping[int, Mapping[object, float]]
+    numerals: Collection[int] = ()
 
     @classmethod
     def learn(
         cls, table: Cells, names: Sequence[str] | None, categorical: Collection[int]
     ) -> FeatureCoding:
         """A column is categorical if it is listed, or holds text that is not a number."""
-        codes = {}
+        codes, numerals, may_be_text = {}, [], table.dtype.kind in "OUST"
         for at, column in enumerate(table.T):
-            if at in categorical or (table.dtype.kind in "OUST" and _has_words(column)):
+            if at in categorical or (may_be_text and _has_words(column)):
                 categories = sorted(_distinct(column), key=_category_order)
                 codes[at] = {category: float(code) for code, category in enumerate(categories)}
-        return cls(tuple(names or (f"x{at}" for at in range(table.shape[1]))), codes)
+            elif may_be_text and _has_few_numerals(column):
+                numerals.append(at)
+        return cls(tuple(names or (f"x{at}" for at in range(table.shape[1]))), codes, numerals)
 
     def encode(self, table: Cells, first_row: int = 0) -> FloatArray:
         """The table as numbers, with NaN for a missing value or an unknown category."""
@@ -135,6 +141,8 @@ class FeatureCoding:
             try:
                 values[row] = np.nan if is_missing(cell) else float(cell)
             except (TypeError, ValueError) as error:
+                if at in self.numerals and isinstance(cell, str):
+                    continue
                 refusal = KindError if isinstance(error, TypeError) else DataError
                 raise refusal(
                     f"Feature {self.names[at]!r} holds numbers, but row {first_row + row} has "
@@ -223,6 +231,13 @@ def _distinct(column: Cells) -> list[object]:
 def _category_order(category: object) -> tuple[float, str]:
     """Numbers by size, so that the codes 0, 1, 2, ... stay as they are, and then text."""
     return (category if isinstance(category, int | float) else np.inf), str(category)
+
+
+def _has_few_numerals(column: Cells) -> bool:
+    cells = column.tolist()
+    texts = {cell for cell in cells if isinstance(cell, str) and cell}
+    are_few = 0 < len(texts) <= min(_MAX_NUMERALS, len(cells) // 2)
+    return are_few and all(isinstance(cell, str) or is_missing(cell) for cell in cells)
 
 
 def _has_words(column: Cells) -> bool:

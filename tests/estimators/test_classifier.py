@@ -136,6 +136,15 @@ def test_text_categories_and_gaps_read_alike_in_every_container():
         assert found == pytest.approx(expected)
 
 
+def test_a_new_word_among_a_few_numerals_is_a_new_category_but_among_measurements_an_error():
+    cylinders, labels = [["4"], ["4"], ["6"], ["6"], ["8"], ["8"]], list("aaabbb")
+    model = EvidentialClassifier("ode").fit(cylinders, labels)
+    assert model.predict_proba([["rotary"], ["12"]])[:, 1].round(1).tolist() == [0.5, 1]
+    for measurements in ([[4], [4], [6], [6], [8], [8]], [[f"1.{at}"] for at in range(6)]):
+        with pytest.raises(DataError, match="row 0 has 'rotary'"):
+            model.fit(measurements, labels).predict([["rotary"]])
+
+
 def test_errors_name_the_cell_or_the_part():
     model, far = EvidentialClassifier("ode").fit(X, y), np.tile(X, (400, 1))
     far[55_555, 2] = np.inf

@@ -56,7 +56,7 @@ NAMES = [
 VARIANTS = [
     "ode:groups=3,measure=plausibility_entropy",
     "complex_gaussian:phase=auto",
-    "knn:standardize=true",
+    "knn:standardize=false",
     "calibration:model=binned",
 ]
 PARTS = {
@@ -358,10 +358,7 @@ def test_triangles_are_widened_where_a_class_is_piled_at_one_end():
     assert_masses(fitted.sources([[0]]).masses[0][0], {"a": 2 / 3, "ab": 1 / 3})
 
 
-FEATUREWISE = [name for name in NAMES if name not in ("knn", "rbf")]
-
-
-@pytest.mark.parametrize("name", [*FEATUREWISE, "rbf", "knn:standardize=true"])
+@pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize("counts", [False, True])
 def test_ten_rare_flags_or_counts_of_noise_cost_little(name, counts):
     rows, labels = load_iris(return_X_y=True)
@@ -479,7 +476,7 @@ def test_knn_fuses_its_neighbours_by_dempsters_rule():
         )
         for at, label in enumerate("abc")
     }
-    found = EvidentialKnn().fit(rows, labels).sources(queries).masses[0]
+    found = EvidentialKnn(standardize=False).fit(rows, labels).sources(queries).masses[0]
     for at, query in enumerate(queries):
         nearest = sorted((square(query, row), c) for row, c in zip(rows, labels, strict=True))[:5]
         voices = [(c, 0.95 * math.exp(-d / reaches[c] ** 2)) for d, c in nearest]
@@ -487,19 +484,29 @@ def test_knn_fuses_its_neighbours_by_dempsters_rule():
         assert_masses(found[at], expected, rel=1e-9)
 
 
-def test_knn_standardizes_on_request_and_has_room_for_many_neighbours():
+def test_knn_standardizes_and_has_room_for_many_neighbours():
     deviations = ROWS.std(axis=0)
-    expected = evidence("knn", ROWS / deviations, LABELS, QUERIES / deviations)
-    np.testing.assert_allclose(evidence("knn:standardize=true"), expected, atol=1e-12)
+    expected = evidence("knn:standardize=false", ROWS / deviations, LABELS, QUERIES / deviations)
+    np.testing.assert_allclose(evidence("knn"), expected, atol=1e-12)
     fitted = EvidentialKnn(k=1000).fit([[0]] * 999 + [[1]], ["a"] * 999 + ["b"])
     assert fitted.sources([[0]]).masses[0][0].log_mass(("a", "b")) == pytest.approx(
         999 * math.log(0.05)
     )
 
 
+def test_equal_rows_share_the_places_among_the_nearest_in_any_order():
+    rows, labels = [[0]] * 20 + [[1]], ["a"] * 6 + ["b"] * 15
+    voices = [
+        {frozenset(c): 1 - 0.05**n, frozenset("ab"): 0.05**n} for c, n in [("a", 1.5), ("b", 3.5)]
+    ]
+    for step in 1, -1:
+        mass = EvidentialKnn().fit(rows[::step], labels[::step]).sources([[0]]).masses[0][0]
+        assert_masses(mass, dempster(voices), rel=1e-9)
+
+
 def test_an_outlier_in_one_class_does_not_blind_knn_to_the_others():
     rows, labels = [[0], [1], [5], [6], [1e300]], list("aabbc")
-    masses = EvidentialKnn(k=1).fit(rows, labels).sources([[7], [106]]).masses[0]
+    masses = EvidentialKnn(k=1, standardize=False).fit(rows, labels).sources([[7], [106]]).masses[0]
     assert masses.log_mass("b") == pytest.approx(math.log(0.95) - np.array([1, 100**2]), rel=1e-12)
 
 
