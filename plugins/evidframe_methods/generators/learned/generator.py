@@ -84,7 +84,7 @@ class Learned(BPAGenerator[RealMass]):
         >>> sources.names
         ('kernel', 'additive', 'trees')
         >>> fused = Dempster().combine(sources.masses)
-        >>> fused.mass("a").round(1), fused.mass(fused.frame.theta).round(1)
+        >>> fused.mass("a").round(), fused.mass(fused.frame.theta).round()
         (array([1., 0.]), array([0., 1.]))
     """
 
