@@ -23,6 +23,7 @@ from evidframe.networks.join_tree import Scope
 MAX_PAIRS = 1_000_000
 _CELLS_PER_PAIR = 512  # a pair of larger sets counts as several pairs
 _PAIRS_PER_ROW_SET = 4  # one set of a row, applied to one incoming set, costs as much as this
+_DENSE_CELLS = 16  # up to here, `conjunction` takes all subsets at once and forms no pairs
 _FEW_ROWS = 4
 _FEW_JOINT_SETS = 16  # rows that make no more joint sets than this are quicker as one valuation
 _LEAST = 1e-300
@@ -65,7 +66,10 @@ class FocalSets:
             rows, index = tables[factor.parents, factor.scope], 0
             for parent, label in zip(factor.parents, factor.setting, strict=True):
                 index = index * self._sizes[parent] + label
-            rows[index] = _intersected(rows[index], masses) if index in rows else masses
+            if index in rows:
+                _refuse_too_many_pairs(rows[index], masses, masses.width)
+                masses = conjunction([rows[index], masses])
+            rows[index] = masses
         for key, rows in tables.items():
             table = Conditional(_union(*key), *key, rows)
             is_small = math.prod(len(row.entries()) for row in rows.values()) <= _FEW_JOINT_SETS
@@ -114,8 +118,7 @@ class FocalSets:
 
     def _combined(self, left: Valuation, right: Valuation, needed: Collection[int]) -> Valuation:
         scope = _union(left.scope, right.scope)
-        pairs = len(left.masses.entries()) * len(right.masses.entries())
-        _refuse_above_limit(pairs, self._cells(scope))
+        _refuse_too_many_pairs(left.masses, right.masses, self._cells(scope))
         both = conjunction([self._moved(part.masses, part.scope, scope) for part in (left, right)])
         target = tuple([variable for variable in scope if variable in needed])
         return _normalized(target, self._moved(both, scope, target), left.log_kept + right.log_kept)
@@ -196,11 +199,6 @@ def _relabelled(masses: Assignment, images: Sequence[int], width: int) -> Assign
     return Assignment.of(width, merged)
 
 
-def _intersected(left: Assignment, right: Assignment) -> Assignment:
-    _refuse_above_limit(len(left.entries()) * len(right.entries()), left.width)
-    return conjunction([left, right])
-
-
 def _normalized(scope: Scope, masses: Assignment, log_kept: float) -> Valuation:
     """Drop the empty set. The logarithm comes from the smaller side, so nothing cancels."""
     normalized = masses.normalized()
@@ -209,6 +207,11 @@ def _normalized(scope: Scope, masses: Assignment, log_kept: float) -> Valuation:
     kept = masses.within(masses.full)
     step = math.log(kept) if kept > _LEAST else float(masses.without_empty().total().log())
     return Valuation(scope, normalized, log_kept + step)
+
+
+def _refuse_too_many_pairs(left: Assignment, right: Assignment, cells: int) -> None:
+    if cells > _DENSE_CELLS:
+        _refuse_above_limit(len(left.entries()) * len(right.entries()), cells)
 
 
 def _refuse_above_limit(pairs: int, cells: int) -> None:

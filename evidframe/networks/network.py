@@ -151,7 +151,7 @@ class Network:
     def weight_of_conflict(self) -> float:
         """−ln(1 − K), which stays informative in large networks, where K rounds to 1."""
         with self._naming_clashes():
-            return 0.0 - self._solver.log_kept()
+            return 0.0 - self._solver.log_kept
 
     def influences(self, variable: str, *, among: Iterable[str] | None = None) -> list[Influence]:
         """What the marginal of a variable owes to each piece, the largest influence first.
@@ -182,7 +182,7 @@ class Network:
                         "solve exactly. Choose other pieces with among=."
                     ) from error
                 distance = float(measure(answer, without))
-                added = max(weight + solver.log_kept(), 0.0)
+                added = max(weight + solver.log_kept, 0.0)
                 found.append(Influence(piece.name, place, distance, added, without))
         return sorted(found, key=lambda influence: -round(influence.distance, 12))
 

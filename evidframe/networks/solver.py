@@ -19,7 +19,6 @@ class Solver:
 
     def __init__(self, factors: Sequence[Factor], sizes: Sizes) -> None:
         self.factors, self.sizes = factors, sizes
-        self._log_kept: float | None = None
 
     @functools.cached_property
     def tree(self) -> JoinTree:
@@ -41,22 +40,19 @@ class Solver:
     def _propagation(self) -> Propagation[Any]:
         return Propagation(self.tree, self.factors, self._algebra)
 
+    @functools.cached_property
     def log_kept(self) -> float:
         """ln(1 − K)."""
-        if self._log_kept is None:
-            self._log_kept = self._propagation.belief(()).log_kept
         _, is_without_conflict = self._bayesian
-        return 0.0 if is_without_conflict else min(self._log_kept, 0.0)
+        return 0.0 if is_without_conflict else min(self._propagation.belief(()).log_kept, 0.0)
 
     def marginal(self, variable: int) -> Assignment:
         """The normalised masses of one variable."""
         size = self.sizes[variable]
         if variable not in self.tree.home:
-            self.log_kept()  # total conflict elsewhere leaves this variable undefined too
+            _ = self.log_kept  # total conflict elsewhere leaves this variable undefined too
             return Assignment.vacuous(size)
         belief = self._propagation.belief((variable,))
-        if self._log_kept is None:
-            self._log_kept = belief.log_kept
         if isinstance(belief, Table):
             masses = WideArray.exp(belief.values[:, 0])
             return Assignment(size, singletons(size), masses, distinct=True).rescaled()

@@ -272,3 +272,19 @@ def test_the_standard_error_matches_the_spread_over_seeds():
     spread = math.sqrt(sum((mass - 2071 / 3071) ** 2 for mass in masses) / 100)
     assert estimates[0].standard_error(masses[0]) == pytest.approx(spread, rel=0.25)
     assert network.sample("flies", draws=1000, seed=0) == estimates[0]
+
+
+def test_a_diagnosis_of_twelve_faults_without_a_prior_follows_the_theorem():
+    chances = {"s": [(f + 1) / 16 for f in range(12)], "t": [(14 - f) / 16 for f in range(12)]}
+    pieces = [
+        evidence(symptom, {"yes": p, "no": 1 - p}, given={"fault": fault})
+        for symptom, column in chances.items()
+        for fault, p in enumerate(column)
+    ]
+    network = Network({"fault": range(12), "s": NO_YES, "t": NO_YES}, pieces)
+    fault = network.observe("s", "yes").observe("t", "yes").marginal("fault")
+    both = [s * t for s, t in zip(*chances.values(), strict=True)]
+    kept = 1 - math.prod(1 - p for p in both)
+    for chosen in ({3}, {0, 11}, set(range(12))):
+        expected = math.prod(p if f in chosen else 1 - p for f, p in enumerate(both)) / kept
+        assert fault.mass(chosen) == pytest.approx(expected, rel=1e-9, abs=0)
