@@ -77,7 +77,7 @@ class FocalSets:
         return parts
 
     def fuse(self, parts: list[Valuation | Conditional], scope: Scope, target: Scope) -> Valuation:
-        """Take in the widest valuations first and conditionals last, removing variables early."""
+        """Take in valuations in turn and conditionals last, removing each variable early."""
         by_scope: dict[Scope, Valuation] = {}
         conditionals = []
         for part in parts:
@@ -90,7 +90,7 @@ class FocalSets:
                 other = by_scope.get(one.scope)
                 by_scope[one.scope] = self._combined(other, one, one.scope) if other else one
         log_kept = by_scope.pop((), _NOTHING).log_kept
-        valuations = sorted(by_scope.values(), key=lambda part: -len(part.scope))
+        valuations = sorted(by_scope.values(), key=_turn)
         result, *queue = valuations or [_NOTHING]
         pending: list[Valuation | Conditional] = [*queue, *conditionals]
         for done, part in enumerate(pending, 1):
@@ -182,6 +182,11 @@ class FocalSets:
         old = tuple([self._sizes[axis] if axis in source else 1 for axis in axes])
         new = tuple([self._sizes[axis] if axis in target else 1 for axis in axes])
         return reshaped(masks, old, new)
+
+
+def _turn(part: Valuation) -> tuple[bool, int]:
+    """What is certain comes first, since it adds no focal sets, and then the widest."""
+    return len(part.masses.entries()) > 1, -len(part.scope)
 
 
 def _union(one: Scope, other: Scope) -> Scope:
