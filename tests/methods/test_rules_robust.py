@@ -155,9 +155,9 @@ def test_lns_of_thousands_that_agree_keeps_the_rest_of_the_mass():
 
 def test_lns_names_the_source_that_it_cannot_take():
     overlapping = RealMass(FRAME, {("a", "b"): 0.4, ("b", "c"): 0.4, THETA: 0.2})
-    with pytest.raises(UndefinedError, match="source 1 is not"):
+    with pytest.raises(UndefinedError, match="source 1, which is no combination"):
         LNS().combine([support("a", 0.5), overlapping])
-    with pytest.raises(UndefinedError, match=r"source 1\. .*Discount"):
+    with pytest.raises(UndefinedError, match=r"source 1, which has no mass on Θ.*Discount"):
         LNS().combine([support("a", 0.5), support("a", 1)])
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from evidframe import CombinationRule, OpenMass, Property, RealMass
 from evidframe.errors import UndefinedError, in_rows
-from evidframe.primitives import Assignment, align, between, set_sizes
+from evidframe.primitives import Assignment, BoolArray, between
 from evidframe.toolbox import Weights, conjunctive_weights, from_weights
 
 _ROUND_OFF = 1e-12  # in the logarithm of a weight
@@ -50,28 +50,33 @@ class LNS(CombinationRule[RealMass, OpenMass]):
     eta: float = attrs.field(default=0.0, validator=between(0, 20))
 
     def formula(self, sources: Sequence[RealMass]) -> Assignment:
-        frame = sources[0].frame
-        sets, logs = align([_log_weights(source, at) for at, source in enumerate(sources)])
-        if (retracts := logs.array > _ROUND_OFF).any():
-            at = np.argwhere(retracts)[0, 1]
-            raise UndefinedError(
-                f"The LNS rule needs sources that are combinations of simple support functions, "
-                f"but source {at} is not{in_rows(retracts[:, at].any(axis=0))}. Choose another "
-                "rule for many sources, such as mean or pcr6."
-            )
-        supporters = np.count_nonzero(logs.array < -_ROUND_OFF, axis=1)
-        votes = supporters / np.maximum(set_sizes(sets), 1.0) ** self.eta
+        frame, stacked = sources[0].frame, RealMass.stack(sources)
+        _refuse(
+            np.isneginf(stacked.log_mass(frame.theta)),
+            "has no mass on Θ",
+            "Discount it first, with a reliability just below 1.",
+        )
+        # The weight of ∅ only undoes the conflict among a source's own supports.
+        sets, amounts = conjunctive_weights(stacked).logs.without_empty().by_set()
+        logs = amounts.array  # of shape (sets, sources, *batch)
+        _refuse(
+            (logs > _ROUND_OFF).any(axis=0),
+            "is no combination of simple support functions",
+            "Choose another rule for many sources, such as mean or pcr6.",
+        )
+        supporters = np.count_nonzero(logs < -_ROUND_OFF, axis=1)
+        votes = (supporters.T / [float(mask.bit_count()) ** self.eta for mask in sets]).T
         trust = votes / np.maximum(votes.sum(axis=0), np.finfo(float).tiny)
-        pooled = logs.array.sum(axis=1)
+        pooled = logs.sum(axis=1)
         with np.errstate(divide="ignore"):  # one pool alone may be too sure for a double
             discounted = np.where(trust < 1, np.log1p(trust * np.expm1(pooled)), pooled)
         weights = Weights(frame, Assignment(frame.width, sets, discounted))
         return from_weights(weights, kind=OpenMass).assignment
 
 
-def _log_weights(source: RealMass, at: int) -> Assignment:
-    """The weight of ∅ is left out: it only undoes the conflict among the source's own supports."""
-    try:
-        return conjunctive_weights(source).logs.without_empty()
-    except UndefinedError as error:
-        raise UndefinedError(f"The LNS rule cannot take source {at}. {error}") from None
+def _refuse(flawed: BoolArray, flaw: str, advice: str) -> None:
+    if flawed.any():
+        at = np.argwhere(flawed)[0, 0]
+        raise UndefinedError(
+            f"The LNS rule cannot take source {at}, which {flaw}{in_rows(flawed[at])}. {advice}"
+        )
