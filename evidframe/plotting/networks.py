@@ -67,7 +67,9 @@ def plot_network(network: Network, marginals: Mapping[str, RealMass] | None = No
         label = axes.text(*place, texts[box], ha="center", va="center", size=9, bbox=style)
         outlines[box] = label.get_bbox_patch()
     for link in links:
-        for start, end in [*((x, link) for x in link.inputs), *((link, x) for x in link.outputs)]:
+        edges: list[tuple[_Box, _Box]] = [(variable, link) for variable in link.inputs]
+        edges += [(link, variable) for variable in link.outputs]
+        for start, end in edges:
             line = {"arrowstyle": "-|>" if link.inputs else "-", "color": "#555555"}
             ends = {"patchA": outlines[start], "patchB": outlines[end]}
             # Drawn after the boxes, whose outlines are known only then.
