@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import attrs
 import numpy as np
+from numpy.typing import ArrayLike
 
 from evidframe import CombinationRule, OpenMass, Property, RealMass
 from evidframe.errors import UndefinedError, in_rows
-from evidframe.primitives import Assignment, BoolArray, between
+from evidframe.primitives import Assignment, between
 from evidframe.toolbox import Weights, conjunctive_weights, from_weights
 
 _ROUND_OFF = 1e-12  # in the logarithm of a weight
@@ -74,8 +75,8 @@ class LNS(CombinationRule[RealMass, OpenMass]):
         return from_weights(weights, kind=OpenMass).assignment
 
 
-def _refuse(flawed: BoolArray, flaw: str, advice: str) -> None:
-    if flawed.any():
+def _refuse(where: ArrayLike, flaw: str, advice: str) -> None:
+    if (flawed := np.asarray(where)).any():
         at = np.argwhere(flawed)[0, 0]
         raise UndefinedError(
             f"The LNS rule cannot take source {at}, which {flaw}{in_rows(flawed[at])}. {advice}"
