@@ -10,9 +10,9 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidframe.arrays import BoolArray, FloatArray
+from evidframe.arrays import BoolArray, FloatArray, IntArray
 from evidframe.errors import DataError
-from evidframe.roles.features import FeatureCoding, TrainingData, as_table, frame_of_classes
+from evidframe.roles.features import Cells, FeatureCoding, TrainingData, as_table, frame_of_classes
 from evidframe.roles.kinds import Mass, Out_co
 from evidframe.roles.method import Method
 from evidframe.roles.row_weights import checked_weights, repeated_rows
@@ -149,20 +149,26 @@ class BPAGenerator(Method, Generic[Out_co]):
         frame, classes = frame_of_classes(labels)
         if len(classes) != len(table):
             raise DataError(f"There are {len(table)} rows of features but {len(classes)} labels.")
-        weights = None
-        if sample_weight is not None:
-            weights = checked_weights(sample_weight, len(table))
-            if self.uses_row_weights:
-                kept, weights = np.flatnonzero(weights), weights[weights > 0]
-            else:
-                kept, weights = repeated_rows(weights, table.shape[1], type(self).__name__), None
-            table, (frame, classes) = table[kept], frame_of_classes(np.asarray(labels)[kept])
+        kept, weights = self._weighted_rows(table, sample_weight)
+        if sample_weight is not None:  # a class may have no weight
+            frame, classes = frame_of_classes(np.asarray(labels)[kept])
         self.focal_sets(len(frame))
-        coding = FeatureCoding.learn(table, names, categorical)
+        coding = FeatureCoding.learn(table[kept], names, categorical)
         is_categorical = np.array([at in coding.codes for at in range(table.shape[1])])
-        features = coding.encode(table)
+        features = coding.encode(table)[kept]  # errors count the rows as they were given
         data = TrainingData(features, classes, frame, is_categorical, coding.names, weights)
         return FittedGenerator(self, frame, coding, self.learn(data))
+
+    def _weighted_rows(
+        self, table: Cells, sample_weight: ArrayLike | None
+    ) -> tuple[IntArray | slice, FloatArray | None]:
+        """The rows to learn from, and their weights if this generator reads them."""
+        if sample_weight is None:
+            return slice(None), None
+        weights = checked_weights(sample_weight, len(table))
+        if self.uses_row_weights:
+            return np.flatnonzero(weights), weights[weights > 0]
+        return repeated_rows(weights, table.shape[1], type(self).__name__), None
 
 
 @attrs.frozen(eq=False)

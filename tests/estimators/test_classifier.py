@@ -150,6 +150,8 @@ def test_errors_name_the_cell_or_the_part():
     far[55_555, 2] = np.inf
     with pytest.raises(DataError, match="'x2' is infinite in row 55555"):
         model.predict(far)
+    with pytest.raises(DataError, match=r"'x2' is infinite in row 5\."):
+        model.fit(far[55_550:55_560], y[:10], [0, 0, 0, 1, 1, 2, 2, 2, 2, 2])
     with pytest.raises(DataError, match="Row 1 has no class"):
         model.fit(X[:2], np.array(["a", None]))
     with pytest.raises(KindError, match="Dempster takes RealMass"):
@@ -188,6 +190,28 @@ def test_many_classes_are_refused_with_a_way_out_that_works(count, features):
     masses = model.generator_.sources(rows[:20]).masses
     contour = np.prod([mass.contour() for mass in masses], axis=0)
     assert model.predict_proba(rows[:20]) == pytest.approx(contour / contour.sum(1)[:, None])
+
+
+@pytest.mark.filterwarnings("ignore:The best classes are tied")
+@pytest.mark.parametrize(
+    "parts",
+    [
+        ["ode"],
+        ["knn"],
+        ["triangular"],
+        ["triangular_open", "mgcr"],
+        ["complex_gaussian:phase=0.3", "cecr", None, "cbet"],
+        ["xu", "pcr6", "jousselme", "plausibility"],
+        ["kang", "yager", None, "interval_dominance"],
+    ],
+)
+def test_a_row_alone_gets_the_answers_that_it_gets_among_others(parts):
+    model = EvidentialClassifier(*parts).fit(X, y)
+    rows = np.array([X[70], [5, np.nan, 1.4, 2.1], [np.nan] * 4, X[0] + 100])
+    for method in model.predict, model.predict_set:
+        assert [answer for row in rows for answer in method(row[None])] == list(method(rows))
+    alone = np.vstack([model.predict_proba(row[None]) for row in rows])
+    assert alone == pytest.approx(model.predict_proba(rows))
 
 
 def test_sets_rejection_and_unknown_classes():
