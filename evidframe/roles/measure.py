@@ -16,12 +16,14 @@ from evidframe.errors import SettingError, TooLargeError, require_choice
 from evidframe.roles.kinds import In_contra
 from evidframe.roles.method import Method, Property
 from evidframe.roles.rule import Shortcut
+from evidframe.values.decision import is_short_vector
 from evidframe.values.frames import Hypothesis
 from evidframe.values.mass_function import MassFunction
 
 _SOURCES_AT_A_TIME = 512
 _NUMBERS_AT_A_TIME = 2**20
 _MAX_MATRIX_BYTES = 2**32
+_SUM_ERROR = 1e-9
 _SUMMARIES = {"sum": (np.add, 0.0), "max": (np.maximum, -math.inf)}
 
 
@@ -201,7 +203,8 @@ class ProbabilityTransform(Method, Generic[In_contra]):
     def __call__(self, mass: In_contra) -> FloatArray:
         """The probability of each label, with shape `(..., n)` in frame order."""
         by_atom = self._by_atom(mass)
-        return first_axis_last(mass.frame.by_label(by_atom))
+        by_label = mass.frame.by_label(by_atom)
+        return first_axis_last(by_label) if mass.shape else by_label
 
     def probability(self, mass: In_contra, hypothesis: Hypothesis) -> Real:
         """The probability of any set, such as an intersection on a DSm frame."""
@@ -209,8 +212,15 @@ class ProbabilityTransform(Method, Generic[In_contra]):
         return unwrap(np.asarray(by_atom[elements(mass.frame.encode(hypothesis))].sum(axis=0)))
 
     def _by_atom(self, mass: In_contra) -> FloatArray:
-        (mass,) = self._sources([mass])
-        by_atom = self._numbers(self.formula(mass), (mass.frame.width, *mass.shape))
-        if by_atom.min(initial=0) < 0 or np.abs(by_atom.sum(axis=0) - 1).max(initial=0) > 1e-9:
+        if type(mass) not in self.accepts:
+            (mass,) = self._sources([mass])  # raises, and says what to do
+        result, shape = self.formula(mass), (mass.frame.width, *mass.shape)
+        if not mass.shape and is_short_vector(result, shape[0]):
+            values = result.tolist()
+            if min(values) >= 0 and abs(sum(values) - 1) <= _SUM_ERROR:
+                return result
+        by_atom = self._numbers(result, shape)
+        gap = np.abs(by_atom.sum(axis=0) - 1).max(initial=0)
+        if by_atom.min(initial=0) < 0 or gap > _SUM_ERROR:
             raise self._fault("numbers that are negative or do not sum to 1")
         return by_atom

@@ -23,7 +23,7 @@ ByLabel: TypeAlias = ArrayLike | Mapping[Any, ArrayLike]
 
 def require_real(mass: MassFunction, what: str) -> None:
     """Refuse anything but real masses."""
-    if not isinstance(mass, RealMass | OpenMass):
+    if not isinstance(mass, (RealMass, OpenMass)):
         raise KindError(f"{what} needs RealMass or OpenMass, not {type(mass).__name__}.")
 
 

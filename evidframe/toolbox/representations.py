@@ -1,11 +1,12 @@
 """Belief, plausibility, commonality and implicability on all subsets, and the way back.
 
 Each is an array of doubles of shape `(..., 2**n)`, where bit `i` of the index is label `i`, so a
-frame may have 24 labels at most. For a few sets of any frame, use `mass.bel` and its kin.
+frame may have 24 labels at most. For a few sets of any frame, use `mass.bel`, `mass.pl` and
+`mass.commonality`.
 
-The way back subtracts. It gives exactly zero for what is within round-off of zero, judged set by
-set against the values that went into it: a mass of 1e-18 comes back if its set's belief is that
-small too, but doubles do not hold it beside a belief of 0.5.
+The way back can recover only what the doubles record. A mass of 1e-18 comes back if its set's
+belief is that small too, but a belief of 0.5 is the same double with it and without it. What is
+within the rounding of the given values becomes exactly zero.
 """
 
 from collections.abc import Mapping
@@ -27,6 +28,7 @@ from evidframe.values.validation import TOLERANCE
 MAX_WIDTH = 24
 _SUM_ERROR = 2e-12  # the masses of a mass function may miss 1 by half of this
 _SURELY_NEGATIVE = 16  # times the round-off
+_MEETS = (np.arange(32)[:, None] & np.arange(32) != 0).astype(float)  # for frames of up to 5
 # Any, because the keys of a Mapping are invariant.
 BySet: TypeAlias = ArrayLike | Mapping[Any, ArrayLike]
 """A number for each subset: an array of shape `(..., 2**n)`, or a dictionary that may omit ∅."""
@@ -51,9 +53,11 @@ def plausibility(mass: RealMass | OpenMass) -> FloatArray:
         >>> plausibility(RealMass(Frame.of(["a", "b"]), {"a": 0.25, ("a", "b"): 0.75}))
         array([0.  , 1.  , 0.75, 1.  ])
     """
+    masses, gains = _dense(mass), []
+    if len(masses) <= len(_MEETS):
+        return first_axis_last(masses).dot(_MEETS[: len(masses), : len(masses)])
     # 1 - Bel would lose small values. Adding an element to a set of earlier ones gains the mass
     # that holds the element and misses the set.
-    masses, gains = _dense(mass), []
     result = np.zeros_like(masses)
     while half := len(masses) // 2:
         gains.append(superset_sums(np.ascontiguousarray(masses[half:][::-1])))
@@ -103,7 +107,10 @@ def from_belief(frame: Frame, values: BySet, *, kind: type[In] = REAL) -> In:
 
 
 def from_plausibility(frame: Frame, values: BySet, *, kind: type[In] = REAL) -> In:
-    """The inverse of `plausibility`. Each mass is a difference from 1, so those below 1e-14 go."""
+    """The inverse of `plausibility`.
+
+    Each mass depends on the plausibility of Θ, whose rounding hides a mass below about 1e-14.
+    """
     plausible, epsilon = _values(frame, values, "plausibilities", on_empty=0)
     outside, top = _outside(plausible, epsilon, kind.is_open), plausible[-1]
     masses = _inverted(frame, top - plausible, epsilon, "plausibilities", frame.full, scale=top)
@@ -135,7 +142,7 @@ def _refuse_wide(frame: Frame) -> None:
     if frame.width > MAX_WIDTH:
         raise TooLargeError(
             f"{frame} has 2^{frame.width} subsets, and the limit is 2^{MAX_WIDTH}. For single "
-            "sets use bel, pl and commonality; for the labels, contour."
+            "sets, use mass.bel, mass.pl and mass.commonality. For all labels, use mass.contour."
         )
 
 

@@ -128,7 +128,8 @@ def factors_of(
     is_signed = refuse is not None and bool((evidence < 0).any())
     if is_signed or _factor_count(evidence) > _FEW_FACTORS:
         masses, is_faint = _solved(lattice, evidence, least, refuse)
-        if not ((is_faint & matters).any() and _can_multiply_out(lattice, evidence)):
+        is_faint &= matters & _may_have_faint_product(evidence)
+        if not (is_faint.any() and _can_multiply_out(lattice, evidence)):
             return [lattice.assignment(masses)]
     gains = _expm1(evidence)
     if not is_signed:
@@ -164,6 +165,13 @@ def _solved(
         is_faint[at] = own.array < FAINT
         masses = WideArray.concatenate([masses, above * _expm1(own * (own > 0))])
     return masses, is_faint & lattice.is_proper
+
+
+def _may_have_faint_product(evidence: WideArray) -> BoolArray:
+    """The rows in which some factors, multiplied together, can give a faint mass."""
+    shares = -np.expm1(-np.abs(evidence.array))
+    with np.errstate(under="ignore"):
+        return np.less(shares.prod(axis=0, where=evidence.nonzero), FAINT)
 
 
 def _factor_count(evidence: WideArray) -> int:

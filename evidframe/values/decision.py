@@ -6,7 +6,7 @@ import enum
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -233,14 +233,19 @@ class Decision:
         return f"<Decision: {self}>"
 
 
-def clear_decision(options: tuple[Label, ...], scores: object, threshold: float) -> Decision | None:
-    """The decision of one case whose scores are valid and have a clear winner; otherwise None.
+def is_short_vector(numbers: object, length: int) -> TypeGuard[FloatArray]:
+    """Whether these are `length` doubles, and so few that Python checks them sooner than NumPy."""
+    return (
+        type(numbers) is np.ndarray
+        and numbers.shape == (length,)
+        and numbers.dtype is _DOUBLE
+        and length <= _FEW_OPTIONS
+    )
 
-    This is the usual case, and a few comparisons in Python settle it sooner than NumPy can.
-    """
-    if type(scores) is not np.ndarray or scores.shape != (len(options),):
-        return None
-    if not 1 < len(options) <= _FEW_OPTIONS or scores.dtype != _DOUBLE:
+
+def clear_decision(options: tuple[Label, ...], scores: object, threshold: float) -> Decision | None:
+    """The decision of one case whose scores are valid and have a clear winner; otherwise None."""
+    if len(options) < 2 or not is_short_vector(scores, len(options)):
         return None
     values = scores.tolist()
     rising = sorted(values)

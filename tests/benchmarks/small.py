@@ -46,184 +46,113 @@ def largest(scores):
     return max(scores, key=scores.get)
 
 
+def work(title, ours, masses=1, **theirs):
+    return title, masses, {"evidframe": ours, **theirs}
+
+
 def works():
     """A title, the number of masses that it takes, and each library's way to do it."""
     cautious, payoffs = registry.rule("cautious").combine, torch.tensor(UTILITIES).double()
-    yield (
+    yield work(
         "Deng entropy",
-        1,
-        {
-            "evidframe": registry.measure("deng_entropy"),
-            "pybelief": lambda m: m.entropy_deng(),
-            "evidencelib": lambda m: m.deng_entropy(),
-        },
+        registry.measure("deng_entropy"),
+        pybelief=lambda m: m.entropy_deng(),
+        evidencelib=lambda m: m.deng_entropy(),
     )
-    yield (
+    yield work(
         "Nonspecificity",
-        1,
-        {
-            "evidframe": registry.measure("nonspecificity"),
-            "pybelief": lambda m: m.specificity(),
-            "pyds": lambda m: m.hartley_measure(),
-        },
+        registry.measure("nonspecificity"),
+        pybelief=lambda m: m.specificity(),
+        pyds=lambda m: m.hartley_measure(),
     )
-    yield (
-        "Strife",
-        1,
-        {"evidframe": registry.measure("strife"), "evidencelib": lambda m: m.strife()},
-    )
-    yield (
+    yield work("Strife", registry.measure("strife"), evidencelib=lambda m: m.strife())
+    yield work(
         "Pignistic entropy",
-        1,
-        {
-            "evidframe": registry.measure("pignistic_entropy"),
-            "torchbelief": by_torch("ambiguity_measure"),
-        },
+        registry.measure("pignistic_entropy"),
+        torchbelief=by_torch("pignistic_entropy"),
     )
-    yield (
+    yield work(
         "Jousselme distance",
-        2,
-        {
-            "evidframe": registry.measure("jousselme"),
-            "evidencelib": lambda a, b: a.jousselme_distance(b),
-            "torchbelief": by_torch("jousselme_distance"),
-        },
+        registry.measure("jousselme"),
+        evidencelib=lambda a, b: a.jousselme_distance(b),
+        torchbelief=by_torch("jousselme_distance"),
+        masses=2,
     )
-    yield (
+    yield work(
         "Conflict, as a measure",
-        2,
-        {
-            "evidframe": registry.measure("conflict"),
-            "pybelief": lambda a, b: a.conflict(b),
-        },
+        registry.measure("conflict"),
+        pybelief=lambda a, b: a.conflict(b),
+        masses=2,
     )
-    yield (
-        "BetP, as a transform",
-        1,
-        {
-            "evidframe": registry.transform("betp"),
-            "pybelief": lambda m: m.pignistic(),
-        },
-    )
-    yield (
-        "PnPl",
-        1,
-        {
-            "evidframe": registry.transform("pnpl"),
-            "pybelief": lambda m: m.plausibility_transform(),
-        },
-    )
-    yield "DSmP", 1, {"evidframe": registry.transform("dsmp"), "evidencelib": lambda m: m.dsmp()}
-    yield (
+    yield work("BetP, as a transform", registry.transform("betp"), pybelief=lambda m: m.pignistic())
+    yield work("PnPl", registry.transform("pnpl"), pybelief=lambda m: m.plausibility_transform())
+    yield work("DSmP", registry.transform("dsmp"), evidencelib=lambda m: m.dsmp())
+    yield work(
         "Decision by BetP",
-        1,
-        {
-            "evidframe": label_by("pignistic"),
-            "pybelief": lambda m: largest(m.pignistic()),
-            "evidencelib": lambda m: m.decision(),
-        },
+        label_by("pignistic"),
+        pybelief=lambda m: largest(m.pignistic()),
+        evidencelib=lambda m: m.decision(),
     )
-    yield (
+    yield work(
         "Decision by plausibility",
-        1,
-        {
-            "evidframe": label_by("plausibility"),
-            "pybelief": lambda m: largest(m.plausibility_transform()),
-            "pyds": lambda m: min(m.max_pl()),
-        },
+        label_by("plausibility"),
+        pybelief=lambda m: largest(m.plausibility_transform()),
+        pyds=lambda m: min(m.max_pl()),
     )
-    yield (
-        "Decision by belief",
-        1,
-        {
-            "evidframe": label_by("belief"),
-            "pyds": lambda m: min(m.max_bel()),
-        },
-    )
+    yield work("Decision by belief", label_by("belief"), pyds=lambda m: min(m.max_bel()))
     for criterion in "pignistic", "lower":
         theirs = by_torch("decide", payoffs, criterion=criterion.replace("lower", "maximin"))
-        yield (
+        yield work(
             f"Decision by {criterion} expected utility",
-            1,
-            {
-                "evidframe": label_by("expected_utility", utilities=UTILITIES, criterion=criterion),
-                "torchbelief": lambda m, theirs=theirs: LABELS[theirs(m)],
-            },
+            label_by("expected_utility", utilities=UTILITIES, criterion=criterion),
+            torchbelief=lambda m, theirs=theirs: LABELS[theirs(m)],
         )
     for name in "belief", "plausibility", "commonality":
-        yield (
+        yield work(
             f"The {name} of all subsets",
-            1,
-            {
-                "evidframe": getattr(toolbox, name),
-                "pybelief": lambda m, name=f"{name}_function": getattr(m, name)(),
-                "torchbelief": by_torch(name),
-            },
+            getattr(toolbox, name),
+            pybelief=lambda m, name=f"{name}_function": getattr(m, name)(),
+            torchbelief=by_torch(name),
         )
-    yield (
+    yield work(
         "Belief and back",
-        1,
-        {
-            "evidframe": lambda m: toolbox.from_belief(FRAME, toolbox.belief(m)),
-            "pyds": lambda m: pyds.MassFunction.from_bel(m.bel()),
-            "torchbelief": lambda m: torchbelief.mass_from_belief(
-                torchbelief.belief(m, CELLS), CELLS
-            ),
-        },
+        lambda m: toolbox.from_belief(FRAME, toolbox.belief(m)),
+        pyds=lambda m: pyds.MassFunction.from_bel(m.bel()),
+        torchbelief=lambda m: torchbelief.mass_from_belief(torchbelief.belief(m, CELLS), CELLS),
     )
-    yield (
+    yield work(
         "Conditioning",
-        1,
-        {
-            "evidframe": lambda m: toolbox.condition(m, AB),
-            "pybelief": lambda m: m.condition(AB),
-            "pyds": lambda m: m.condition(AB),
-        },
+        lambda m: toolbox.condition(m, AB),
+        pybelief=lambda m: m.condition(AB),
+        pyds=lambda m: m.condition(AB),
     )
-    yield (
+    yield work(
         "Deconditioning",
-        1,
-        {
-            "evidframe": lambda m: toolbox.decondition(m, AB),
-            "torchbelief": by_torch("decondition", 0b011),
-        },
+        lambda m: toolbox.decondition(m, AB),
+        torchbelief=by_torch("decondition", 0b011),
     )
     kept = dict.fromkeys(LABELS, 0.9)
-    yield (
+    yield work(
         "Contextual discounting",
-        1,
-        {
-            "evidframe": functools.partial(toolbox.contextual_discount, reliability=kept),
-            "torchbelief": by_torch(
-                "contextual_discount", torch.full((N,), 0.9, dtype=torch.float64)
-            ),
-        },
+        functools.partial(toolbox.contextual_discount, reliability=kept),
+        torchbelief=by_torch("contextual_discount", torch.full((N,), 0.9, dtype=torch.float64)),
     )
     weigh, unweigh = by_torch("conjunctive_weights"), by_torch("from_conjunctive_weights")
-    yield (
+    yield work(
         "Conjunctive weights and back",
-        1,
-        {
-            "evidframe": lambda m: toolbox.from_weights(toolbox.conjunctive_weights(m)),
-            "torchbelief": lambda m: unweigh(weigh(m)),
-        },
+        lambda m: toolbox.from_weights(toolbox.conjunctive_weights(m)),
+        torchbelief=lambda m: unweigh(weigh(m)),
     )
-    yield (
+    yield work(
         "Decombination of a mass from itself",
-        1,
-        {
-            "evidframe": lambda m: toolbox.decombine(m, m),
-            "torchbelief": lambda m: torchbelief.decombine_conjunctive(m, m, CELLS),
-        },
+        lambda m: toolbox.decombine(m, m),
+        torchbelief=lambda m: torchbelief.decombine_conjunctive(m, m, CELLS),
     )
-    yield (
+    yield work(
         "The cautious rule",
-        2,
-        {
-            "evidframe": lambda *sources: cautious(sources),
-            "pyds": lambda a, b: a.combine_cautious(b),
-            "torchbelief": lambda a, b: torchbelief.cautious(a, b, CELLS, normalise=False)[0],
-        },
+        lambda *sources: cautious(sources),
+        torchbelief=lambda a, b: torchbelief.cautious(a, b, CELLS, normalise=False)[0],
+        masses=2,
     )
 
 
@@ -236,7 +165,7 @@ def as_numbers(library, answer):
     return list(answer.values()) if isinstance(answer, dict) else np.asarray(answer)
 
 
-def least_times(arity, functions):
+def least_times(title, arity, functions):
     """The least time of each library. A peer that disagrees with evidframe is left out."""
     times, wrong = dict.fromkeys(functions, math.inf), set()
     for _ in range(ROUNDS):
@@ -255,7 +184,7 @@ def least_times(arity, functions):
             ):
                 wrong.add(name)
     for name in wrong:
-        print(f"  {name} disagrees, and is left out", file=sys.stderr)
+        print(f"  {name} disagrees on {title}, and is left out", file=sys.stderr)
     return {name: spent for name, spent in times.items() if name not in wrong}
 
 
@@ -263,7 +192,7 @@ def main(word=""):
     rows = []
     for title, arity, functions in works():
         if word.casefold() in title.casefold():
-            times = least_times(arity, functions)
+            times = least_times(title, arity, functions)
             ours = times.pop("evidframe")
             peer = min(times, key=times.get, default="none")
             theirs = times.get(peer, math.nan)

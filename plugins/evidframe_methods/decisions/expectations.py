@@ -7,7 +7,16 @@ import math
 import attrs
 import numpy as np
 
-from evidframe.primitives import Assignment, BoolArray, FloatArray, WideArray, blocks, unpack_sets
+from evidframe.primitives import (
+    Assignment,
+    BoolArray,
+    FloatArray,
+    Sets,
+    WideArray,
+    blocks,
+    factorize,
+    unpack_sets,
+)
 
 ROUND_OFF = 1e-13  # of each utility, since gains and losses can cancel to nothing
 _TIE = 1e-11  # of an expectation, as for any score
@@ -24,6 +33,11 @@ class Expectations:
 
     masses: Assignment
     matrix: FloatArray | None
+
+    @property
+    def margin(self) -> float:
+        """A gap between two expectations that is surely more than round-off."""
+        return 2 * _TIE * (1 if self.matrix is None else float(np.abs(self.matrix).max()))
 
     def nudged(self, sign: int) -> Expectations:
         """With every utility moved up or down by its own round-off."""
@@ -46,13 +60,11 @@ class Expectations:
         masses, matrix = self.masses, self.matrix
         if matrix is None:
             return masses.on_singletons()
-        distinct, places = np.unique(masses.sets, return_inverse=True)
-        members, amounts = unpack_sets(distinct, masses.width).T[:, None], masses.amounts
-        highest = matrix.max()  # not infinity, because ∅ may be there as padding
-        parts = blocks(len(distinct), matrix.size)
-        worst = np.concatenate([np.where(members[p], matrix, highest).min(-1) for p in parts]).T
-        if places.size == len(amounts):
-            return _weighted(amounts, worst[:, places.ravel()])
+        sets, amounts = masses.sets, masses.amounts
+        if sets.size == len(sets):
+            return _weighted(amounts, _worst(matrix, sets.ravel()))
+        distinct, places = factorize(sets.ravel(), masses.width)
+        worst = _worst(matrix, distinct)
         total = WideArray(np.zeros((len(matrix), *masses.shape)))
         for entry, place in enumerate(places.reshape(amounts.shape)):
             total = total + amounts[entry] * worst.take(place, axis=1)
@@ -75,6 +87,14 @@ def reaches_best(hoped: WideArray, assured: WideArray) -> BoolArray:
             is_better = assured[action] > best
             best = assured[action] * is_better + best * ~is_better
     return hoped >= best - abs(best) * _TIE
+
+
+def _worst(matrix: FloatArray, sets: Sets) -> FloatArray:
+    """The least utility of each action within each set, with shape `(actions, sets)`."""
+    members = unpack_sets(sets, matrix.shape[1]).T[:, None]
+    highest = matrix.max()  # not infinity, because ∅ may be there as padding
+    parts = blocks(len(sets), matrix.size)
+    return np.concatenate([np.where(members[p], matrix, highest).min(-1) for p in parts]).T
 
 
 def _weighted(amounts: WideArray, matrix: FloatArray) -> WideArray:

@@ -1,5 +1,7 @@
 """Decisions among actions whose utility depends on the truth."""
 
+import functools
+import math
 from collections.abc import Iterable, Mapping
 from typing import Literal, Self, TypeAlias, get_args
 
@@ -11,6 +13,7 @@ from evidframe import Decision, DecisionRule, Frame, Label, OpenMass, RealMass, 
 from evidframe.errors import SettingError
 from evidframe.primitives import (
     BoolArray,
+    FloatArray,
     IntArray,
     WideArray,
     as_sets,
@@ -92,13 +95,16 @@ class _UtilityRule(DecisionRule[RealMass | OpenMass]):
 
     def _prospects(self, mass: RealMass | OpenMass) -> tuple[tuple[Label, ...], Expectations]:
         """The actions, and what each can be expected to bring."""
-        frame, masses = mass.frame, within_frame(mass)
+        actions, matrix = _remembered_payoffs(self, mass.frame)
+        return actions, Expectations(within_frame(mass), matrix)
+
+    def _payoffs(self, frame: Frame) -> tuple[tuple[Label, ...], FloatArray | None]:
+        """The actions, and their utilities with a column for each atom of the frame."""
         if self.utilities is None:
             if frame.exclusive:
-                return frame.labels, Expectations(masses, None)
+                return frame.labels, None
             labels = as_sets([frame.encode(label) for label in frame], frame.width)
-            members = unpack_sets(labels, frame.width).T
-            return frame.labels, Expectations(masses, members.astype(float))
+            return frame.labels, unpack_sets(labels, frame.width).T.astype(float)
 
         matrix = np.array(self.utilities)
         states = self.states or (frame.labels if _are_atoms(frame, frame.labels) else frame.atoms)
@@ -117,7 +123,10 @@ class _UtilityRule(DecisionRule[RealMass | OpenMass]):
         if set(actions) == set(frame.labels):  # in frame order, as a classifier reads them
             rows = {action: row for row, action in enumerate(actions)}
             matrix, actions = matrix[[rows[label] for label in frame]], frame.labels
-        return actions, Expectations(masses, matrix)
+        return actions, matrix
+
+
+_remembered_payoffs = functools.lru_cache(maxsize=16)(_UtilityRule._payoffs)
 
 
 def _are_atoms(frame: Frame, names: Iterable[Label]) -> bool:
@@ -184,12 +193,9 @@ class ExpectedUtility(_UtilityRule):
     def formula(self, mass: RealMass | OpenMass) -> Decision:
         actions, expected = self._prospects(mass)
         scores = self._scores(expected)
-        chosen = reaches_best(scores, scores)
-        if expected.matrix is not None:
-            reach = 2 * ROUND_OFF * np.abs(expected.matrix).max()
-            near = scores.array >= scores.array.max(axis=0) - reach
-            if np.count_nonzero(near) > near[0].size:  # may two break even?
-                chosen = reaches_best(*(self._scores(expected.nudged(sign)) for sign in (1, -1)))
+        chosen = scores.array >= scores.array.max(axis=0) - expected.margin
+        if np.count_nonzero(chosen) > math.prod(mass.shape):  # some row is close, so look closer
+            chosen = reaches_best(*(self._scores(expected.nudged(sign)) for sign in (1, -1)))
         return _decision(actions, scores, chosen)
 
     def _scores(self, expected: Expectations) -> WideArray:

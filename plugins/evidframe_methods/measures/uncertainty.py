@@ -10,12 +10,13 @@ from evidframe.primitives import FloatArray, Real
 from evidframe_methods.measures.elements import totals_within, within_frame
 from evidframe_methods.measures.flattest import flattest_probabilities
 
+_TINY = np.finfo(float).tiny
 _KLIR = "Klir and Wierman (1999), Uncertainty-Based Information"
 
 
 def _surprise(weights: FloatArray, probabilities: FloatArray) -> FloatArray:
     """The sum of `-weight log2(probability)`, with `0 log 0 = 0`."""
-    logs = np.log2(np.clip(probabilities, np.finfo(float).tiny, 1))
+    logs = np.log2(np.minimum(np.maximum(probabilities, _TINY), 1))
     total: FloatArray = 0 - (weights * logs).sum(axis=0)
     return total
 
