@@ -64,6 +64,10 @@ class Lattice(ABC):
         lower = [self.above(numbers, level) for level, _ in self.lower_levels()]
         return WideArray.concatenate([numbers[:1] * 0, *lower])
 
+    def of_rows(self, rows: BoolArray) -> "Lattice":
+        """The lattice for the flagged rows alone."""
+        return self
+
     def lower_levels(self) -> Iterator[tuple[int, slice]]:
         """The number and the slice of each level below the whole frame."""
         return itertools.islice(enumerate(self.levels), 1, None)
@@ -174,6 +178,9 @@ class _OfEachRow(Lattice):
     def _places(self, sets: Sets) -> IntArray:
         return np.stack([(self.sets == masks).argmax(axis=0) for masks in sets])
 
+    def of_rows(self, rows: BoolArray) -> Lattice:
+        return _OfEachRow(self.width, self.sets[:, 0, rows])
+
     def above(self, numbers: WideArray, level: int) -> WideArray:
         inside: BoolArray = self._inside[level]
         return (numbers[:level] * inside).sum()[None]
@@ -196,6 +203,18 @@ def in_shape(assignment: Assignment, shape: Shape) -> Assignment:
         return assignment
     rows = np.arange(math.prod(shape)).reshape(shape)
     return assignment.take(rows) if assignment.shape else assignment.broadcast_to(shape)
+
+
+def in_all_rows(numbers: WideArray, rows: BoolArray) -> WideArray:
+    """Numbers that were computed for the flagged rows, with zeros for the other rows."""
+    return numbers[:, :, np.maximum(rows.cumsum() - 1, 0)] * rows
+
+
+def chosen(condition: BoolArray, numbers: WideArray, otherwise: WideArray) -> WideArray:
+    """As `numpy.where`."""
+    if numbers.is_plain and otherwise.is_plain:
+        return WideArray(np.where(condition, numbers.array, otherwise.array))
+    return numbers * condition + otherwise * ~condition
 
 
 def significant(numbers: WideArray, error: WideArray) -> WideArray:

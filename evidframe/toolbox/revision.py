@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evidframe._storage import Assignment, WideArray, conjunction, disjunction
+from evidframe.arrays import BoolArray
 from evidframe.errors import (
     InvalidMassError,
     SettingError,
@@ -18,7 +19,14 @@ from evidframe.errors import (
 from evidframe.roles.kinds import Mass
 from evidframe.roles.sources import uniform
 from evidframe.toolbox.checks import RealKind, whole_number
-from evidframe.toolbox.lattice import FAINT, NEGLIGIBLE_DEFICIT, in_shape, on_lattice
+from evidframe.toolbox.lattice import (
+    NEGLIGIBLE_DEFICIT,
+    Lattice,
+    chosen,
+    in_all_rows,
+    in_shape,
+    on_lattice,
+)
 from evidframe.values.frames import Hypothesis
 from evidframe.values.mass_function import checked_reliability
 from evidframe.values.masses import OpenMass, RealMass
@@ -26,6 +34,8 @@ from evidframe.values.masses import OpenMass, RealMass
 MAX_CONTEXTS = 20
 _TIE = 1e-12
 _INPUT_ERROR = 8  # fused masses carry more round-off than typed ones
+_FAINT = 1e-8  # a mass this small against its set's commonality has lost half its digits
+_DWARFED = 1e-4  # a fused mass this small against that commonality tells much more
 
 
 def condition(mass: Mass, given: Hypothesis) -> Mass:
@@ -106,42 +116,45 @@ def decombine(mass: RealKind, source: RealKind) -> RealKind:
             "out again: it has erased what the others said of the sets that it rules out."
         )
     common = both + lattice.above_each(both)
-    divisor, removed = common[:, 1:], lattice.assignment(both[:, 1:])
+    divisor, removed = common[:, 1:], both[:, 1:]
     ratio, most = common[:, :1] / divisor, both[:, :1] / divisor
-    errors = _smaller(ratio * (_INPUT_ERROR * lattice.round_off), most)
-    rest = ratio[:1]
+    precision = _INPUT_ERROR * lattice.round_off
+    coarse, faint, deficit = ratio * precision, ratio * _FAINT, ratio * -NEGLIGIBLE_DEFICIT
+    is_dwarfed = most.nonzero & (most < ratio * _DWARFED)
+    errors, rest = chosen(coarse < most, coarse, most), ratio[:1]
     for level, at in lattice.lower_levels():
         masses, error = ratio[at] - lattice.above(rest, level), errors[at]
         if not mass.is_open:  # normalising has dropped the mass of ∅
             masses = masses * (lattice.sets[at] != 0)
-        if (negative := masses < ratio[at] * -NEGLIGIBLE_DEFICIT).any():
+        if (negative := masses < deficit[at]).any():
             culprit = mass.frame.describe(lattice.first(at, negative))
             raise InvalidMassError(
                 f"This source cannot have been part of the fusion: without it, {culprit} would "
                 f"have a negative mass{in_rows(negative.any(axis=0).reshape(mass.shape))}."
             )
-        is_faint = (masses < ratio[at] * FAINT) & most[at].nonzero & (most[at] * 100 < ratio[at])
-        if is_faint.any():
+        if (is_faint := is_dwarfed[at] & (masses < faint[at])).any():
             # A commonality hides a faint mass. The set's own fused mass shows it, less the part
             # that the source moved there from larger sets.
+            rows = np.asarray(is_faint.any(axis=(0, 1)))
             moved, doubt = (
-                lattice.spread(conjunction([lattice.assignment(known), removed]))[at] / divisor[at]
+                _moved(lattice, known, removed, rows)[at] / divisor[at]
                 for known in (rest, errors[: at.start])
             )
-            doubt = doubt + most[at] * (_INPUT_ERROR * lattice.round_off[at])
-            is_better = is_faint & (doubt < ratio[at] * (_INPUT_ERROR * lattice.round_off[at]))
-            masses = masses * ~is_better + (most[at] - moved) * is_better
-            error = error * ~is_better + doubt * is_better
+            doubt = doubt + most[at] * precision[at]
+            is_better = is_faint & (doubt < coarse[at])
+            masses = chosen(is_better, most[at] - moved, masses)
+            error = chosen(is_better, doubt, error)
             errors = WideArray.concatenate([errors[: at.start], error, errors[at.stop :]])
-        is_real = (masses > error) & (error < most[at])
-        rest = WideArray.concatenate([rest, abs(masses) * is_real])
+        rest = WideArray.concatenate([rest, abs(masses) * ((masses > error) & (error < most[at]))])
     remaining = in_shape(lattice.assignment(rest), mass.shape)
     return mass.from_assignment(mass.frame, remaining.rescaled())
 
 
-def _smaller(first: WideArray, second: WideArray) -> WideArray:
-    is_first = first < second
-    return first * is_first + second * ~is_first
+def _moved(lattice: Lattice, masses: WideArray, source: WideArray, rows: BoolArray) -> WideArray:
+    """The conjunction of masses on the first sets of a lattice with a source, in some rows."""
+    part = lattice.of_rows(rows)
+    joint = conjunction([part.assignment(each[:, :, rows]) for each in (masses, source)])
+    return in_all_rows(part.spread(joint), rows)
 
 
 # Any, because the keys of a Mapping are invariant.

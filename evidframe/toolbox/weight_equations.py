@@ -19,12 +19,19 @@ import numpy as np
 
 from evidframe._storage import Assignment, WideArray, conjunction
 from evidframe.arrays import BoolArray, FloatArray
-from evidframe.toolbox.lattice import FAINT, NEGLIGIBLE_DEFICIT, Lattice, significant
+from evidframe.toolbox.lattice import (
+    FAINT,
+    NEGLIGIBLE_DEFICIT,
+    Lattice,
+    chosen,
+    in_all_rows,
+    significant,
+)
 
 Refusal: TypeAlias = Callable[[int, BoolArray], NoReturn]
 
 _TINY = 1e-290
-_FEW_FACTORS = 16  # up to here, multiplying out is also the quicker way
+_FEW_FACTORS = 8  # up to here, multiplying out is also the quicker way
 _MAX_PRODUCTS = 2**20  # for one row: weights that are not 1, times the sets of the lattice
 _PRODUCT_ERROR = 1e-10  # relative; the factors come from differences of logarithms
 _OWN_ERROR = 4e-15
@@ -57,8 +64,7 @@ def largest(numbers: WideArray) -> WideArray:
     top = numbers[:, :1]
     for at in range(1, numbers.shape[1]):
         other = numbers[:, at : at + 1]
-        is_larger = other > top
-        top = other * is_larger + top * ~is_larger
+        top = chosen(other > top, other, top)
     return top
 
 
@@ -98,8 +104,8 @@ def _refined(lattice: Lattice, rough: Evidence, odds: WideArray) -> Evidence:
         own, implied, error = (each[at] for each in rough)
         share, scale = (lattice.spread(each)[at] / odds[at] for each in (signed, unsigned))
         is_better = scale * _PRODUCT_ERROR < error
-        implied = implied * ~is_better - _log1p(share * is_better)
-        error = error * ~is_better + scale * is_better * _PRODUCT_ERROR
+        implied = chosen(is_better, -_log1p(share * is_better), implied)
+        error = chosen(is_better, scale * _PRODUCT_ERROR, error)
         levels.append(Evidence(own, implied, error))
         gains = _expm1(levels[-1].total())
         signed = conjunction([signed, *lattice.simple_factors(gains, at)])
@@ -126,25 +132,28 @@ def factors_of(
         matters: The sets on which the caller needs even a faint mass.
     """
     is_signed = refuse is not None and bool((evidence < 0).any())
-    if is_signed or _factor_count(evidence) > _FEW_FACTORS:
-        masses, is_faint = _solved(lattice, evidence, least, refuse)
-        is_faint &= matters & _may_have_faint_product(evidence)
-        if not (is_faint.any() and _can_multiply_out(lattice, evidence)):
-            return [lattice.assignment(masses)]
-    gains = _expm1(evidence)
-    if not is_signed:
-        return lattice.simple_factors(gains) or [Assignment.vacuous(lattice.width)]
-    signed, unsigned = (
-        lattice.spread(conjunction(lattice.simple_factors(each))) for each in (gains, abs(gains))
-    )
-    above = lattice.above_each(masses)
-    floor = above * (0 if least is None else _expm1(least))
-    excess = significant(signed - floor, unsigned * (10 * _PRODUCT_ERROR))
-    products = floor + excess * (excess > 0)
-    # Products that cancel may correct a mass, but what they leave on a set without one is error.
-    is_better = (signed * 2 > unsigned) | (masses.nonzero & (unsigned < above * FAINT))
-    is_better &= is_faint
-    return [lattice.assignment(masses * ~is_better + products * is_better)]
+    if not is_signed and _factor_count(evidence) <= _FEW_FACTORS:
+        return lattice.simple_factors(_expm1(evidence)) or [Assignment.vacuous(lattice.width)]
+    masses, is_faint = _solved(lattice, evidence, least, refuse)
+    is_faint &= matters & _may_have_faint_product(evidence)
+    rows = np.asarray(is_faint.any(axis=(0, 1)))
+    if rows.any() and _can_multiply_out(lattice, evidence[:, :, rows]):
+        part, gains = lattice.of_rows(rows), _expm1(evidence[:, :, rows])
+        signed = unsigned = in_all_rows(_multiplied_out(part, gains), rows)
+        if is_signed:
+            unsigned = in_all_rows(_multiplied_out(part, abs(gains)), rows)
+        above = lattice.above_each(masses)
+        floor = above * (0 if least is None else _expm1(least))
+        excess = significant(signed - floor, unsigned * (10 * _PRODUCT_ERROR))
+        # Products that cancel may correct a mass, but what they leave in place of none is error.
+        is_better = (signed * 2 > unsigned) | (masses.nonzero & (unsigned < above * FAINT))
+        masses = chosen(is_faint & is_better, floor + excess * (excess > 0), masses)
+    return [lattice.assignment(masses)]
+
+
+def _multiplied_out(lattice: Lattice, gains: WideArray) -> WideArray:
+    whole = Assignment.vacuous(lattice.width)
+    return lattice.spread(conjunction([whole, *lattice.simple_factors(gains)]))
 
 
 def _solved(
@@ -161,8 +170,8 @@ def _solved(
             refuse(lattice.first(at, negative), np.asarray(negative.any(axis=(0, 1))))
         if least is not None:
             is_hidden = least[at].nonzero & (own < least[at] + error)
-            own = own * ~is_hidden + least[at] * is_hidden
-        is_faint[at] = own.array < FAINT
+            own = chosen(is_hidden, least[at], own)
+        is_faint[at] = np.abs(total[at]) + np.abs(implied) < FAINT
         masses = WideArray.concatenate([masses, above * _expm1(own * (own > 0))])
     return masses, is_faint & lattice.is_proper
 

@@ -146,7 +146,7 @@ def test_bad_fixed_weights_are_refused(values):
 
 
 def test_fixed_weights_must_match_the_sources():
-    with pytest.raises(SettingError, match="2 weights for 3 sources"):
+    with pytest.raises(SettingError, match="2 values, but there are 3 sources"):
         FixedWeighting([1, 2]).weights([RealMass.vacuous(FRAME)] * 3)
 
 
