@@ -16,21 +16,13 @@ from evidframe.io.settings_json import method_from, pipeline_from, setting_json
 from evidframe.io.strict_json import fields
 from evidframe.io.tracker_json import tracker_from, tracker_json
 from evidframe.networks import Network
-from evidframe.pipeline import FusionPipeline
 from evidframe.roles.method import Method
 from evidframe.streams import Tracker
 from evidframe.values.mass_function import MassFunction
 
 VERSION = 1
 
-Saved: TypeAlias = (
-    MassFunction
-    | Mapping[str, MassFunction]
-    | FusionPipeline[Any, Any]
-    | Method
-    | Tracker[Any]
-    | Network
-)
+Saved: TypeAlias = MassFunction | Mapping[str, MassFunction] | Method | Tracker[Any] | Network
 """What a document can hold."""
 _T = TypeVar("_T")
 _READERS: dict[str, Callable[[Any], object]] = {
@@ -66,7 +58,7 @@ def to_json(value: Saved) -> str:
         body = {"tracker": tracker_json(value)}
     elif isinstance(value, Network):
         body = {"network": network_json(value)}
-    elif isinstance(value, MassFunction | FusionPipeline | Method):
+    elif isinstance(value, MassFunction | Method):
         body = setting_json(value)
     else:
         raise KindError(

@@ -43,7 +43,7 @@ def setting_json(value: object) -> Json:
         case MassFunction():
             return {"mass": mass_json(value)}
         case FusionPipeline():
-            return {"pipeline": _each_json(attrs.asdict(value, recurse=False))}
+            return {"pipeline": _each_json(settings_of(value))}
         case Method():
             name, settings = registry.name_of(value), _each_json(settings_of(value))
             return {"method": {"role": value.role, "name": name, "settings": settings}}

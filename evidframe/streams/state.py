@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from functools import cached_property
 from typing import Any, Generic
 
 import attrs
 import numpy as np
 
 from evidframe.arrays import Real, RealOrComplex, Shape, unwrap
+from evidframe.lazy import lazy
 from evidframe.roles.conflict import conflict
 from evidframe.roles.decision import DecisionRule
 from evidframe.roles.kinds import Out_co
@@ -57,12 +57,12 @@ class TrackerState(Generic[Out_co]):
     watch: Watch | None
     decision_rule: DecisionRule[Any]  # Any: it takes the kind of `fused`
 
-    @cached_property
+    @lazy
     def decision(self) -> Decision:
         """The decision of the tracker's pipeline, or else the largest BetP."""
         return self.decision_rule.decide(self.fused)
 
-    @cached_property
+    @lazy
     def conflict(self) -> RealOrComplex:
         """K between the prediction and the readings. It jumps when the state changes."""
         return conflict([self.predicted, *self.readings.values()])

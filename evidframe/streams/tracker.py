@@ -4,22 +4,22 @@ from __future__ import annotations
 
 import math
 import numbers
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any, Generic
 
 import attrs
 import numpy as np
 
-from evidframe._storage import Assignment, conjunction
+from evidframe._storage import Assignment
 from evidframe.arrays import BoolArray, FloatArray
 from evidframe.errors import KindError, SettingError, nearest
 from evidframe.pipeline import FusionPipeline
 from evidframe.roles.decision import LARGEST_BETP
-from evidframe.roles.kinds import Kind, Out_co
-from evidframe.roles.method import Property
+from evidframe.roles.kinds import Out_co
 from evidframe.roles.rule import CombinationRule
 from evidframe.roles.validators import between
 from evidframe.streams import dynamics
+from evidframe.streams.fusing import AnyRule, Fuser
 from evidframe.streams.readings import (
     Flags,
     Generated,
@@ -33,26 +33,12 @@ from evidframe.streams.state import TrackerState, fixed_reliabilities
 from evidframe.streams.watch import Watch
 from evidframe.values.frames import Frame
 from evidframe.values.mass_function import MassFunction, checked_reliability
-from evidframe.values.masses import RealMass, holds, narrowest_kind, widened
+from evidframe.values.masses import RealMass
 
 _STEPS_BETWEEN_SWEEPS = 64
 
 
-@attrs.frozen
-class _Conjunction(CombinationRule[Kind, Kind]):
-    """Dempster's rule in a closed world, and the conjunctive rule in an open one."""
-
-    properties = Property.VACUOUS_NEUTRAL
-
-    def formula(self, sources: Sequence[Kind]) -> Assignment:
-        joint = conjunction(sources)
-        return joint if sources[0].is_open else joint.normalized()
-
-
-_CONJUNCTION: CombinationRule[Any, Any] = _Conjunction()
-
-
-@attrs.define(init=False, repr=False, on_setattr=attrs.setters.NO_OP)
+@attrs.define(init=False, repr=False, on_setattr=attrs.setters.frozen)
 class Tracker(Generic[Out_co]):
     r"""Follows a stream of readings, and discounts the sources that stop agreeing with the rest.
 
@@ -79,7 +65,8 @@ class Tracker(Generic[Out_co]):
             Dempster's rule, or the conjunctive rule in an open world.
 
     Attributes:
-        state: The result of the latest update. Assign an earlier one to go back to it.
+        state: The result of the latest update. Assign an earlier one to go back to it. The
+            settings can be read as attributes too, but not changed.
 
     Examples:
         >>> frame = Frame.of(["ok", "worn"])
@@ -93,25 +80,26 @@ class Tracker(Generic[Out_co]):
     """
 
     frame: Frame
-    rule: CombinationRule[Any, Out_co] | FusionPipeline[Any, Out_co] | None
+    rule: CombinationRule[Any, Out_co] | None
     memory: float = attrs.field(validator=between(0, 1))
     transition: FloatArray | None = attrs.field(eq=attrs.cmp_using(np.array_equal))
     watch: bool
     reliabilities: Mapping[str, float]
-    over_time: CombinationRule[Any, Any] | None
-    state: TrackerState[Out_co]
+    over_time: AnyRule | None
+    state: TrackerState[Out_co] = attrs.field(on_setattr=attrs.setters.NO_OP)
+    _fuser: Fuser = attrs.field(eq=False)
 
     def __init__(
         self,
         frame: Frame,
-        rule: CombinationRule[Any, Out_co] | FusionPipeline[Any, Out_co] | None = None,
+        rule: CombinationRule[Any, Out_co] | None = None,
         *,
         memory: float = 0.9,
         transition: dynamics.Transition | None = None,
         watch: bool = True,
         reliabilities: Mapping[str, float] | None = None,
         initial: Out_co | None = None,
-        over_time: CombinationRule[Any, Any] | None = None,
+        over_time: AnyRule | None = None,
     ) -> None:
         if not isinstance(frame, Frame):
             raise KindError(
@@ -119,35 +107,23 @@ class Tracker(Generic[Out_co]):
             )
         if not isinstance(watch, bool | np.bool_):
             raise SettingError(f"The setting watch of Tracker is True or False, not {watch!r:.60}.")
-        self.frame, self.memory, self.watch = frame, memory, bool(watch)
-        attrs.validate(self)
-        self.memory = float(memory)
-        self.rule, self.over_time = rule, over_time
-        _require_rule(rule, "rule", frame)
-        _require_rule(over_time, "over_time", frame)
-        self.reliabilities = _starting_reliabilities(reliabilities)
-        self.transition = None
-        if transition is not None:
-            self.transition = dynamics.transition_matrix(frame, transition)
-        self.state = self._first_state(initial)
-
-    def _first_state(self, initial: MassFunction | None) -> TrackerState[Any]:
         if not isinstance(initial, MassFunction | None):
             raise KindError(f"`initial` is a mass function, not {initial!r:.60}.")
-        belief = (initial or RealMass.vacuous(self.frame)).reordered(self.frame)
-        pipeline = self._pipeline
-        if pipeline is not None:
-            belief, _ = _alike(
-                belief, pipeline.rule.output_kind(pipeline.accepts[0]).vacuous(self.frame)
-            )
-        decision = pipeline and pipeline.decision
-        watch = Watch.empty(self.frame.width, belief.shape) if self.watch else None
-        return TrackerState(belief, belief, {}, {}, 0, 0, watch, decision or LARGEST_BETP)
-
-    @property
-    def _pipeline(self) -> FusionPipeline[Any, Any] | None:
-        rule = self.rule
-        return rule if rule is None or isinstance(rule, FusionPipeline) else FusionPipeline(rule)
+        fuser = Fuser.of(frame, rule, over_time)
+        belief: Any = fuser.first_belief((initial or RealMass.vacuous(frame)).reordered(frame))
+        health = Watch.empty(frame.width, belief.shape) if watch else None
+        decision = rule.decision if isinstance(rule, FusionPipeline) else None
+        self.__attrs_init__(
+            frame,
+            rule,
+            memory,
+            None if transition is None else dynamics.transition_matrix(frame, transition),
+            bool(watch),
+            _starting_reliabilities(reliabilities),
+            over_time,
+            TrackerState(belief, belief, {}, {}, 0, 0, health, decision or LARGEST_BETP),
+            fuser,
+        )
 
     def update(
         self,
@@ -175,12 +151,15 @@ class Tracker(Generic[Out_co]):
             readings, generated = as_batch(readings)
             present = {**generated, **(present or {})}
         masses, known = dict(readings), last.reliabilities
-        is_usual = present is None and are_like(last.fused, masses, known)
+        is_usual = (
+            present is None and not self._fuser.reframe and are_like(last.fused, masses, known)
+        )
         if not is_usual:
+            masses = self._fuser.reframed(masses, known)
             masses, flags, shape = checked(masses, present, self.frame, shape)
 
         now, elapsed = (last.time + 1, 1) if time is None else self._clock(time)
-        kept = self.memory**elapsed
+        kept = float(self.memory) ** elapsed
         move = None if self.transition is None else dynamics.over(self.transition, elapsed)
         predicted = self._carried(move).discount(reliability=kept)
 
@@ -197,7 +176,7 @@ class Tracker(Generic[Out_co]):
                 name: mass.discount(reliability=reliabilities[name] * flags.get(name, 1))
                 for name, mass in masses.items()
             }
-        fused = self._fused(predicted, masses, flags, reliabilities)
+        fused = self._fuser.fused(predicted, masses, flags, reliabilities)
         self.state = state = TrackerState(
             fused, predicted, masses, reliabilities, now, last.steps + 1, watch, last.decision_rule
         )
@@ -268,66 +247,8 @@ class Tracker(Generic[Out_co]):
             belief = dynamics.without_faded(belief)
         return belief if move is None else dynamics.moved(belief, move)
 
-    def _fused(
-        self,
-        predicted: MassFunction,
-        masses: Readings,
-        flags: Mapping[str, BoolArray],
-        names: Iterable[str],
-    ) -> Any:  # Any: the kind that the rule gives
-        """The predicted belief, fused with the discounted readings."""
-        if self.rule is None and self.over_time is None:
-            sources = [predicted, *masses.values()]
-            if len(set(map(type, sources))) > 1:
-                sources = [predicted, *(_like(predicted, name, masses[name]) for name in masses)]
-            return _CONJUNCTION.combine(sources)
-        if not masses:
-            return predicted
-        pipeline = self._pipeline or FusionPipeline(_CONJUNCTION)
-        nothing = RealMass.vacuous(self.frame)
-        sources = pipeline.widen([masses.get(name, nothing) for name in names])
-        present: Any = [flags.get(name, name in masses) for name in names]
-        result = pipeline.run(sources, present=present)
-        return (self.over_time or _CONJUNCTION).combine(
-            _alike(predicted, result.fused),
-            present=np.broadcast_arrays(True, result.present.any(axis=0)),
-            on_total_conflict=pipeline.on_total_conflict,
-        )
-
     def __repr__(self) -> str:
         return f"<Tracker on {self.frame} after {self.state.steps:,} updates>"
-
-
-def _alike(*masses: MassFunction) -> list[MassFunction]:
-    """The masses as the narrowest kind that holds them all."""
-    kind = narrowest_kind(
-        is_open=any(mass.is_open for mass in masses),
-        is_complex=any(mass.is_complex for mass in masses),
-    )
-    return [widened(mass, kind) for mass in masses]
-
-
-def _like(belief: MassFunction, name: str, reading: MassFunction) -> MassFunction:
-    if not holds(type(belief), type(reading)):
-        raise KindError(
-            f"The reading of {name!r} is {type(reading).__name__}, but this tracker follows "
-            f"{type(belief).__name__}. Give the tracker a rule that takes that kind; "
-            "`evidframe methods` lists the kinds of each."
-        )
-    return widened(reading, type(belief))
-
-
-def _require_rule(rule: object, setting: str, frame: Frame) -> None:
-    if not isinstance(rule, CombinationRule | FusionPipeline | None):
-        raise KindError(
-            f"The setting {setting} of Tracker is a rule or a pipeline, such as Dempster() or "
-            f"registry.rule('pcr6'), not {rule!r:.60}."
-        )
-    if isinstance(rule, CombinationRule) and rule.output_frame(frame) != frame:
-        raise SettingError(
-            f"{type(rule).__name__} gives a result on another frame, which a tracker cannot carry "
-            "to the next step. Give the tracker and its readings that frame."
-        )
 
 
 def _starting_reliabilities(given: Mapping[str, float] | None) -> dict[str, float]:

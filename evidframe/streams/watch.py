@@ -1,14 +1,14 @@
 r"""Judge each source against the others.
 
-A source is in one of four conditions, which changes rarely and cannot be seen. With $q$ the BetP
-of its reading on $n$ labels, the likelihood of the true state $x$ is:
+A source is in one of four conditions, which changes rarely and cannot be seen. With $l(x)$ the
+plausibility that its reading gives to the state $x$, scaled to a mean of 1, the likelihood is:
 
 | Condition | Likelihood | Reliability |
 |---|---|---|
-| Sound | $n\,q(x)$ | 1 |
-| Overconfident | $0.6\,n\,q(x) + 0.4$ | 0.6 |
+| Sound | $l(x)$ | 1 |
+| Overconfident | $0.7\,l(x) + 0.3$ | 0.7 |
 | Erratic | 1 | 0 |
-| Astray | $\sum_y a(y)\,n\,q(y)$, where $a$ is the source's own account of the state | 0 |
+| Astray | $\sum_y a(y)\,l(y)$, where $a$ is the source's own account of the state | 0 |
 
 For each source, a hidden Markov filter follows the joint probability of its condition and of the
 state. It takes the other sources at their latest reliabilities, so the cost is linear in them.
@@ -32,13 +32,13 @@ from evidframe.values.mass_function import MassFunction
 
 CONDITIONS = ("sound", "overconfident", "erratic", "astray")
 _SOUND, _OVERCONFIDENT, _ASTRAY = 0, 1, 3
-_RELIABILITY = np.array([1, 0.6, 0, 0])
+_RELIABILITY = np.array([1, 0.7, 0, 0])
 _AT_FIRST = (0.986, 0.01, 0.002, 0.002)
 _RATES = np.array(  # the chance of a change of condition at each reading, from row to column
     [
-        [0, 1e-4, 1e-6, 3e-5],
-        [2e-3, 0, 3e-4, 3e-5],
-        [2e-2, 0, 0, 1e-2],
+        [0, 3e-5, 1e-6, 3e-5],
+        [2e-3, 0, 2e-3, 3e-5],
+        [1e-2, 0, 0, 1e-2],
         [1e-2, 0, 1e-3, 0],
     ]
 )
@@ -47,7 +47,7 @@ _OUTLIERS = 0.01  # the share of a sound source's readings that may say anything
 _LEAST_CHANGE = 1e-3  # even where belief never fades, a change of state must be explicable
 _MOST_TRUST = 1 - 1e-6  # so that watched sources are never in total conflict
 _RECENT = 0.01  # a reading that has faded to less than this is no witness
-_TINY = np.finfo(float).tiny
+_TINY = 1e-300
 
 _same = attrs.cmp_using(np.array_equal)
 
@@ -163,8 +163,10 @@ class Watch:
         present = np.zeros((len(self.names), *self.shape), dtype=bool)
         for at, name in enumerate(self.names):
             if name in readings:
-                support[at] = _likelihoods(readings[name], self.shape)
+                support[at] = _contour(readings[name], self.shape)
                 present[at] = flags.get(name, True)
+        support += _TINY  # a reading with all its mass on ∅ says nothing
+        support *= support.shape[1] / support.sum(axis=1, keepdims=True)
         support -= 1
         support *= present[:, None] * (1 - _OUTLIERS)
         return support.reshape(self.accounts.shape), present.reshape(self.freshness.shape)
@@ -176,22 +178,20 @@ def _conditions(reliability: float | None) -> tuple[float, ...]:
     return reliability, 0, (1 - reliability) / 2, (1 - reliability) / 2
 
 
-def _likelihoods(reading: MassFunction, shape: Shape) -> FloatArray:
-    """BetP of each atom times their number, `(states, *shape)`. Mass on ∅ says nothing."""
+def _contour(reading: MassFunction, shape: Shape) -> FloatArray:
+    """The plausibility of each atom, `(states, *shape)`. Complex masses count by their moduli."""
     masses = reading.assignment.broadcast_to(shape)
-    if not (reading.is_open or reading.is_complex):
-        return masses.shares() * masses.width
-    shares = np.abs(masses.without_empty().shares())
-    total = shares.sum(axis=0)
-    scaled: FloatArray = masses.width * shares / np.maximum(total, 1) + np.maximum(1 - total, 0)
-    return scaled
+    if reading.is_complex:
+        masses = masses.with_amounts(abs(masses.amounts))
+    return masses.contour().array
 
 
 def _predicted(probabilities: FloatArray, kept: float, move: FloatArray | None) -> FloatArray:
     """Probabilities over the states, which are the last axis but one, a step later."""
     if move is not None:
         probabilities = move.T @ probabilities
-    kept = min(kept, 1 - _LEAST_CHANGE)
+    # A memory is set short so that belief reacts quickly; states last longer than it implies.
+    kept = min(math.sqrt(kept), 1 - _LEAST_CHANGE)
     spread = (1 - kept) / probabilities.shape[-2]
     later: FloatArray = kept * probabilities + spread * probabilities.sum(axis=-2, keepdims=True)
     return later

@@ -30,7 +30,7 @@ def plants(seed, count=16):
         yield Plant(states, tuple(np.sort(noise).round(2).tolist()), dwell, STYLES[at // 2 % 4])
 
 
-def accuracy(seed=2718):
+def accuracy(seed=31415):
     print("Percent right. For each fault: plain, and points above removal by hand with watching.")
     print(f"{'no fault':>12}{'removed':>9}" + "".join(f"{fault:>12}" for fault in FAULTS))
     rows = []
@@ -85,7 +85,7 @@ def speed(steps=200):
     print("Microseconds for an update.")
     print("labels sources  pybelief  unwatched  ratio  as a pipeline   watched  extra a source")
     ratios = []
-    for labels, sources in [(3, 1), (3, 2), (3, 4), (3, 8), (5, 4), (3, 24)]:
+    for labels, sources in [(3, 1), (3, 2), (3, 4), (3, 8), (5, 4), (3, 16)]:
         frame = Frame.of(list("abcde"[:labels]))
         stream = random_stream(frame, sources, steps)
         tracker = Tracker(frame, watch=False)

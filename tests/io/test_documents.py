@@ -23,8 +23,10 @@ from evidframe import (
 )
 from evidframe.errors import DataError, KindError, MethodLookupError
 from evidframe.io import from_dataframe, from_json, load, save, to_dataframe, to_json
+from evidframe.methods import Discount, Grouped, LearnedDiscount, Normalized, Reframe, Switch
 from evidframe.networks import Network, evidence
 from evidframe.primitives import KINDS
+from evidframe.toolbox import random_mass
 
 STORED = Path(__file__).parent / "version_1"
 AB = Frame.of(["a", "b"])
@@ -103,7 +105,9 @@ def test_files_of_version_1_still_load():
     assert load(STORED / "pipeline.json", FusionPipeline) == expected
 
 
-@pytest.mark.parametrize("name", ["real", "tiny_batch", "complex_sources", "frames"])
+@pytest.mark.parametrize(
+    "name", ["real", "tiny_batch", "complex_sources", "frames", "tracker", "network"]
+)
 def test_what_is_written_is_still_version_1(name, tmp_path):
     path = STORED / f"{name}.json"
     save(load(path), tmp_path / "again.json")
@@ -145,6 +149,43 @@ def test_settings_come_back(setting):
     with registry.scoped(Holder):
         pipeline = FusionPipeline(Holder(setting))
         assert from_json(to_json(pipeline)) == pipeline
+
+
+def composed_pipelines():
+    m = {name: registry.rule(name) for name in ("dempster", "cautious", "yager")}
+    weighted = registry.pipeline("dempster", "jousselme", "pignistic:threshold=0.6")
+    named = FusionPipeline(m["yager"], steps=[Discount(reliability={"y": 0.5, "x": 1, "z": 0.9})])
+    closed = Normalized(m["cautious"])
+    learning = FusionPipeline(m["dempster"], steps=[LearnedDiscount(by_class=True)])
+    return {
+        "nested": FusionPipeline(weighted, steps=[Discount(reliability=[0.9, 0.8, 0.7])]),
+        "by name": named,
+        "normalized": closed,
+        "switch": Switch(low=m["dempster"], high=weighted, threshold=0.3),
+        "groups": Grouped([[0, 1], [2]], within=closed, between=weighted),
+        "named groups": Grouped({"mast": ["x", "z"], "roof": ["y"]}, named, m["dempster"]),
+        "reframed": FusionPipeline(
+            m["dempster"], steps=[Reframe(["a", "c", "d"], [{"b": ["c", "d"]}] * 3)]
+        ),
+        "fitted": FusionPipeline(m["dempster"], steps=[LearnedDiscount()]).fit(SOURCES, TRUTH),
+        "fitted groups": FusionPipeline(Grouped([["x", "y"], ["z"]], learning, learning)).fit(
+            SOURCES, TRUTH
+        ),
+        "unfitted": learning,
+    }
+
+
+TRUTH = ["a", "b"] * 10
+SOURCES = {name: random_mass(AB, seed=ord(name), shape=(20,)) for name in "xyz"}
+
+
+@pytest.mark.parametrize("name", composed_pipelines())
+def test_composed_and_fitted_pipelines_come_back(name):
+    rule = composed_pipelines()[name]
+    back = from_json(to_json(rule), type(rule))
+    assert (back, hash(back)) == (rule, hash(rule))
+    if name != "unfitted":
+        assert back.combine(SOURCES) == rule.combine(SOURCES)
 
 
 def test_code_is_neither_saved_nor_loaded():
@@ -235,11 +276,18 @@ def network():
     return Network({"x": AB, "y": AB}, pieces)
 
 
+def test_stored_trackers_and_networks_still_load():
+    assert load(STORED / "network.json") == network()
+    stored = load(STORED / "tracker.json", Tracker)
+    assert (stored.rule, stored.transition.tolist()) == (tracker().rule, [[0.9, 0.1], [0, 1]])
+    assert stored.state.fused.mass("a") == pytest.approx([0.5, 0.2], rel=0.02)
+    assert stored.update({}).fused.mass("b") == pytest.approx([0.045, 0.018], rel=0.02)
+
+
 DOCUMENTS = {
     **{path.stem: functools.partial(load, path) for path in sorted(STORED.glob("*.json"))},
     "negation": lambda: RealMass(HYBRID.free, {A & ~B: 1}),
-    "new tracker": tracker,
-    "new network": network,
+    "groups": lambda: composed_pipelines()["named groups"],
 }
 
 

@@ -18,7 +18,18 @@ from evidframe.errors import (
     TotalConflictError,
     UnknownLabelError,
 )
-from evidframe.methods import CECR, PCR6, Conjunctive, Dempster, Discount, MaxPignistic
+from evidframe.methods import (
+    CECR,
+    PCR6,
+    Cautious,
+    Conjunctive,
+    Dempster,
+    Discount,
+    Grouped,
+    MaxPignistic,
+    Normalized,
+    Reframe,
+)
 from evidframe.sklearn import EvidentialClassifier
 from evidframe.toolbox import random_mass, simple_support
 from tests import exact
@@ -101,13 +112,32 @@ def test_another_rule_over_time_skips_the_steps_without_readings():
     assert tracker.update({"x": B}).fused.isclose(PCR6().combine([A, B]))
 
 
-@pytest.mark.parametrize("reliability", [(0.2, 0.8)])
+@pytest.mark.parametrize("reliability", [(0.2, 0.8), {"y": 0.8, "unseen": 1, "x": 0.2}])
 def test_a_setting_stays_with_its_source_when_another_is_absent(reliability):
     pipeline = FusionPipeline(Dempster(), steps=[Discount(reliability=reliability)])
     tracker = Tracker(FRAME, pipeline, memory=0, watch=False)
     first = tracker.update({"x": A, "y": B})
     assert tracker.update({"y": B}).fused.mass("b") == pytest.approx(0.75 * 0.8)
     assert tracker.update({"y": B, "x": A}).fused.isclose(first.fused)
+
+
+def test_groups_go_by_the_names_of_sources_that_come_and_go():
+    rule = Grouped([["left", "right"], ["radar"]], Normalized(Cautious()), Dempster())
+    tracker = Tracker(FRAME, rule, memory=0, watch=False)
+    steps = [{"left": A}, {"radar": A, "right": A, "left": A}, {"right": A, "left": A}, {}]
+    beliefs = [state.fused.mass("a") for state in tracker.follow(steps)]
+    assert beliefs == pytest.approx([0.75, 1 - 0.25**2, 0.75, 0])
+
+
+def test_sources_on_other_frames_are_reframed_before_they_are_compared():
+    rough = simple_support(Frame.of(["early", "c"]), "early", 0.9)
+    meanings = {"rough": {"early": ["a", "b"]}, "x": None, "y": None}
+    pipeline = FusionPipeline(Dempster(), steps=[Reframe(FRAME, meanings)])
+    states = Tracker(FRAME, pipeline).follow(
+        [{"rough": rough}] + [{"x": C, "y": C, "rough": rough}] * 30
+    )
+    assert states[0].fused.mass(("a", "b")) == pytest.approx(0.9, abs=0.02)
+    assert (states[-1].decision.label, states[-1].doubted) == ("c", ("rough",))
 
 
 def test_in_an_open_world_the_empty_set_tells_the_conflict_of_one_step():
@@ -244,6 +274,11 @@ def test_a_bad_update_is_refused_and_changes_nothing(call, error, message, watch
     with pytest.raises(error, match=message):
         call(tracker)
     assert tracker == before
+
+
+def test_a_setting_cannot_be_changed_to_no_effect():
+    with pytest.raises(AttributeError):
+        Tracker(FRAME).watch = False
 
 
 def test_total_conflict_follows_the_pipeline_unless_watching_prevents_it():
