@@ -59,6 +59,10 @@ def test_a_sweep_changes_the_setting_wherever_a_rule_has_it():
     assert study.table(digits=3).rows == (("0.0", "0.000", "0.667"), ("0.5", "0.333", "0.667"))
 
 
+def test_a_name_does_not_state_the_value_that_the_sweep_replaces():
+    assert sweep("inagaki:k=0", SOURCES, [0.5], setting="k").rules == ("inagaki:k=…",)
+
+
 def test_the_rules_may_be_a_function_of_the_value():
     def rules(share):
         return {"mine": Discount(reliability=(share, 0))}

@@ -1,6 +1,7 @@
 """The three studies that a paper on a new rule has."""
 
 import itertools
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any
@@ -117,7 +118,12 @@ def sweep(
         masses = sources(value) if callable(sources) else sources
         named = pipelines(rules(value) if callable(rules) else rules, _kind(masses))
         if setting is not None:
-            named = _with_setting(named, setting, value)
+            # A name such as inagaki:k=0 must not go on stating the value that is being replaced.
+            stated = re.compile(rf"(\b{re.escape(setting)}=)[^,)+]*")
+            named = {
+                stated.sub(r"\1…", name) if stated.search(name) else name: pipeline
+                for name, pipeline in _with_setting(named, setting, value).items()
+            }
         return {name: _run(pipeline, masses) for name, pipeline in named.items()}
 
     found = [results(value) for value in points]

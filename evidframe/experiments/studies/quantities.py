@@ -171,7 +171,7 @@ def _measured(measure: Measure[Any], result: Result) -> ArrayLike:
     """A measure of the fused mass. One of two masses is averaged over the sources that came."""
     fused = result.fused
     if type(fused) not in measure.accepts:
-        raise UndefinedError(f"The measure does not take a {type(fused).__name__}.")
+        raise UndefinedError(f"The measure is not defined for {type(fused).__name__}.")
     if not isinstance(measure, PairwiseMeasure):
         return measure(fused)
     is_reframed = any(source.frame != fused.frame for source in result.sources)

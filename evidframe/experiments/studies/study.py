@@ -139,13 +139,14 @@ class Study:
     def _texts(self, digits: int) -> dict[tuple[int, int, int], str]:
         """The text of each cell. All the figures of one quantity share a format."""
         texts = dict.fromkeys(np.ndindex(self.values.shape[:3]), "undefined")
-        parts = np.stack(mean_and_deviation(self.values), axis=-1)
+        means, deviations = mean_and_deviation(self.values)
         for q in range(len(self.quantities)):
-            defined = ~np.isnan(parts[:, q])
-            figures = iter(in_one_format(parts[:, q][defined].tolist(), digits))
-            for r, p in np.argwhere(defined[..., 0]).tolist():
-                count = defined[r, p].sum()
-                texts[r, q, p] = Number(" ± ".join(itertools.islice(figures, count)))
+            cells = [(r, q, p) for r, p in np.argwhere(~np.isnan(means[:, q])).tolist()]
+            middles = in_one_format([means[cell] for cell in cells], digits)
+            spreads = in_one_format([np.nan_to_num(deviations[cell]) for cell in cells], digits)
+            for cell, middle, spread in zip(cells, middles, spreads, strict=True):
+                is_single = np.isnan(deviations[cell])
+                texts[cell] = middle if is_single else Number(f"{middle} ± {spread}")
         return texts
 
     def _bold(self, best: Best | None) -> Numbers:
