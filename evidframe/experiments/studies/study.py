@@ -142,9 +142,12 @@ class Study:
         means, deviations = mean_and_deviation(self.values)
         for q in range(len(self.quantities)):
             cells = [(r, q, p) for r, p in np.argwhere(~np.isnan(means[:, q])).tolist()]
-            middles = in_one_format([means[cell] for cell in cells], digits)
-            spreads = in_one_format([np.nan_to_num(deviations[cell]) for cell in cells], digits)
-            for cell, middle, spread in zip(cells, middles, spreads, strict=True):
+            centres = [means[cell] for cell in cells]
+            widths = [np.nan_to_num(deviations[cell]) for cell in cells]
+            # Each list goes after the other, so that both get the same format.
+            middles = in_one_format([*centres, *widths], digits)
+            spreads = in_one_format([*widths, *map(abs, centres)], digits)
+            for cell, middle, spread in zip(cells, middles, spreads, strict=False):
                 is_single = np.isnan(deviations[cell])
                 texts[cell] = middle if is_single else Number(f"{middle} ± {spread}")
         return texts
