@@ -62,7 +62,7 @@ class DecisionRule(Method, Generic[In_contra]):
     def _exceeds_outside_threshold(self, masses: Assignment) -> BoolArray:
         """Whether the belief in ∅ is above the threshold by more than round-off."""
         moduli = abs(masses.amounts)
-        on_empty = (moduli * (masses.sets == 0)).sum()
+        on_empty: WideArray = (moduli * (masses.sets == 0)).sum()
         return on_empty > moduli.sum() * (self.outside_threshold * (1 + TIE))
 
     def _checked(self, mass: In_contra) -> Decision:

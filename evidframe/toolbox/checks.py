@@ -86,5 +86,5 @@ def in_range(values: FloatArray, what: str, high: float = 1) -> FloatArray:
 def whole_number(value: int, name: str) -> int:
     """A count of at least 1."""
     if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < 1:
-        raise SettingError(f"{name} is a whole number of at least 1, not {value!r}.")
+        raise SettingError(f"{name} must be a whole number of at least 1, not {value!r}.")
     return int(value)

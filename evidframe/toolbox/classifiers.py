@@ -167,7 +167,7 @@ def _rates(
         made = np.where(counts.any(axis=0), counts.sum(axis=0), 1)
         return counts.diagonal() / made, (counts * (1 - np.eye(size))).sum(axis=0) / made
     if precision is None or confusion is not None:
-        raise SettingError("Give either precision= or confusion=.")
+        raise SettingError("Give either precision= or confusion=, to say how good the labels are.")
     if isinstance(precision, Mapping):
         if absent := [repr(label) for label in frame if label not in precision]:
             raise SettingError(f"There is no precision for {', '.join(absent[:10])}.")

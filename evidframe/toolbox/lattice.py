@@ -192,7 +192,7 @@ def on_lattice(batches: Sequence[Assignment]) -> tuple[Lattice, WideArray]:
     sets, amounts = align(batches)
     amounts = amounts.reshape((len(sets), len(batches), rows)).narrowed()
     sets = sets.reshape(len(sets), 1 if sets.size == len(sets) else rows)
-    lattice = _lattice(width, sets, amounts.nonzero.any(axis=1))
+    lattice = _lattice(width, sets, np.asarray(amounts.nonzero.any(axis=1)))
     refuse_above_limit(len(lattice.sets), len(batches) * rows)
     return lattice, lattice.placed(sets[:, None], amounts)
 

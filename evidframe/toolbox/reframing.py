@@ -84,7 +84,10 @@ def extend(mass: Mass, frame: ProductFrame, variable: str | None = None) -> Mass
     if not names:
         raise FrameError(f"No variable of {frame} has the labels {own}.")
     if names[1:]:
-        raise FrameError(f"{own} could be {' or '.join(names)}. Say which, with variable=.")
+        raise FrameError(
+            f"The variables {' and '.join(names)} have the same labels, {own}. Say which one the "
+            "masses are about, with variable=."
+        )
     return _to_children(mass.reordered(frame.variable(names[0])), frame, _places(frame, names))
 
 
@@ -138,7 +141,7 @@ def balloon(mass: Mass, frame: Frame) -> Mass:
 
 def _product(frame: Frame) -> ProductFrame:
     if not isinstance(frame, ProductFrame):
-        raise FrameError(f"This needs a ProductFrame, not {frame}.")
+        raise FrameError(f"Extending and marginalising need a ProductFrame, but this is {frame}.")
     return frame
 
 

@@ -55,7 +55,7 @@ def plausibility(mass: RealMass | OpenMass) -> FloatArray:
     """
     masses, gains = _dense(mass), []
     if len(masses) <= len(_MEETS):
-        return first_axis_last(masses).dot(_MEETS[: len(masses), : len(masses)])
+        return np.asarray(first_axis_last(masses) @ _MEETS[: len(masses), : len(masses)])
     # 1 - Bel would lose small values. Adding an element to a set of earlier ones gains the mass
     # that holds the element and misses the set.
     result = np.zeros_like(masses)
@@ -152,7 +152,7 @@ def _values(frame: Frame, values: BySet, what: str, on_empty: float) -> tuple[Fl
     if isinstance(values, Mapping):
         given = {frame.encode(key): as_floats(value, what) for key, value in values.items()}
         if len(given) < len(values):
-            raise SettingError(f"The {what} give the same set twice.")
+            raise SettingError(f"The dictionary of {what} has two entries for the same set.")
         given.setdefault(0, np.asarray(float(on_empty)))
         if len(given) <= frame.full:
             absent = next(mask for mask in range(frame.full + 1) if mask not in given)

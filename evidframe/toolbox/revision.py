@@ -184,7 +184,8 @@ def contextual_discount(mass: Mass, *, reliability: Mapping[Any, ArrayLike]) -> 
     """
     if not isinstance(reliability, Mapping):
         raise SettingError(
-            "Give a reliability for each context, as in {'a': 0.9}. For one number, use discount."
+            "Give a reliability for each context, as in {'a': 0.9}. To use one reliability for all "
+            "of them, call mass.discount."
         )
     frame, doubts = mass.frame, []
     for context, given in reliability.items():

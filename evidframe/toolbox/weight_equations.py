@@ -180,11 +180,11 @@ def _may_have_faint_product(evidence: WideArray) -> BoolArray:
     """The rows in which some factors, multiplied together, can give a faint mass."""
     shares = -np.expm1(-np.abs(evidence.array))
     with np.errstate(under="ignore"):
-        return np.less(shares.prod(axis=0, where=evidence.nonzero), FAINT)
+        return np.asarray(shares.prod(axis=0, where=evidence.nonzero) < FAINT)
 
 
 def _factor_count(evidence: WideArray) -> int:
-    return np.count_nonzero(evidence.nonzero.any(axis=(1, 2)))
+    return int(np.count_nonzero(evidence.nonzero.any(axis=(1, 2))))
 
 
 def _can_multiply_out(lattice: Lattice, evidence: WideArray) -> bool:
@@ -205,5 +205,5 @@ def _expm1(x: WideArray) -> WideArray:
     if x.is_plain and plain.max(initial=0) < -math.log(_TINY):
         return WideArray(np.expm1(plain))
     is_tiny, is_huge = np.abs(plain) < _TINY, plain > -math.log(_TINY)
-    ordinary = np.expm1(plain * ~(is_tiny | is_huge))
-    return x * is_tiny + WideArray.exp(plain * is_huge) * is_huge + ordinary
+    ordinary: FloatArray = np.expm1(plain * ~(is_tiny | is_huge))
+    return chosen(is_tiny, x, chosen(is_huge, WideArray.exp(plain * is_huge), WideArray(ordinary)))

@@ -197,7 +197,7 @@ class Decision:
 
     def __len__(self) -> int:
         if not self.shape:
-            raise KindError("One decision has no rows. For the options that it chose, use .labels.")
+            raise KindError("This is one decision, not a batch. To see what it chose, use .labels.")
         return self.shape[0]
 
     def __iter__(self) -> Iterator[Decision]:

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from evidframe import ComplexMass, Frame, OpenMass, PairwiseMeasure, RealMass, conflict, registry
 from evidframe.errors import KindError, SettingError, TooLargeError, UndefinedError
 from evidframe.methods import LiuConflict, MaxDengEntropy
+from evidframe.primitives import Assignment, WideArray, widened
 from tests.exact import build, exact_masses, exact_sources, subsets, worked_examples
 from tests.methods import measure_definitions as definitions
 from tests.methods.measure_definitions import (
@@ -297,3 +298,28 @@ def test_blocks_cover_the_matrix_once(count, shape, monkeypatch):
 def test_a_matrix_too_large_for_memory_is_refused():
     with pytest.raises(TooLargeError, match="to_others"):
         registry.pairwise("jousselme").matrix([RealMass.vacuous(FRAME, (10**5,))] * 100)
+
+
+@pytest.mark.parametrize("role", ["measure", "transform", "weighting"])
+def test_masses_too_small_for_a_float_act_like_any_faint_ones(role):
+    def sources(power, kind):
+        for rest, faint in [("abcd", "a b ab"), ("a", "b cd abcd"), ("bc", "a d abcd")]:
+            entries = {
+                FRAME.encode(set(focal)): WideArray.of(1e-30) ** power * (at + 1)
+                for at, focal in enumerate(faint.split())
+            }
+            masses = Assignment.of(4, entries | {FRAME.encode(set(rest)): 1.0})
+            yield widened(RealMass.from_assignment(FRAME, masses), kind)
+
+    def results(method, power):
+        masses = list(sources(power, method.accepts[0]))
+        if role == "weighting":
+            return method.weights(masses)
+        if isinstance(method, PairwiseMeasure):
+            return method.matrix(masses)
+        return np.array([method(mass) for mass in masses])
+
+    for entry in registry.entries():
+        if entry.role == role and entry.name != "fixed":
+            method = registry.create(role, entry.name)
+            assert results(method, 20) == close(results(method, 1)), entry.name

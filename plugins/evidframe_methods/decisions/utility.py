@@ -78,7 +78,10 @@ class _UtilityRule(DecisionRule[RealMass | OpenMass]):
         if not isinstance(utilities, Mapping) or not all(
             isinstance(row, Mapping) for row in utilities.values()
         ):
-            raise SettingError(f"Write {{action: {{state: number}}}}, not {utilities!r:.60}.")
+            raise SettingError(
+                "Write the costs or utilities as a dictionary of dictionaries, "
+                f"{{action: {{state: number}}}}, not as {utilities!r:.60}."
+            )
         states = list({state: None for row in utilities.values() for state in row})
         for action, row in utilities.items():
             if missing := [state for state in states if state not in row]:

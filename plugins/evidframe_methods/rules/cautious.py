@@ -3,17 +3,20 @@
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 import attrs
 import numpy as np
 
 from evidframe import CombinationRule, OpenMass, Property, RealMass
 from evidframe.errors import TooLargeError, UndefinedError, in_rows
-from evidframe.primitives import Assignment, BoolArray, In, concatenate
+from evidframe.primitives import Assignment, BoolArray, concatenate
 from evidframe.toolbox import with_least_weights
 
+_Real = TypeVar("_Real", bound=RealMass | OpenMass)
+
 _NUMBERS_AT_A_TIME = 2**20
+_LEAST_ROWS = 64
 _USUAL_WIDTH = 6  # wider frames seldom fill their subsets
 
 
@@ -33,7 +36,7 @@ class _Claims:
 
 
 @attrs.frozen
-class _LeastWeights(CombinationRule[In, OpenMass]):
+class _LeastWeights(CombinationRule[_Real, OpenMass]):
     citation = (
         "Denœux (2008), Conjunctive and disjunctive combination of belief functions induced by "
         "nondistinct bodies of evidence"
@@ -44,9 +47,9 @@ class _LeastWeights(CombinationRule[In, OpenMass]):
     normalized: bool = False
 
     @abstractmethod
-    def _require_weights(self, sources: Sequence[In], present: BoolArray) -> None: ...
+    def _require_weights(self, sources: Sequence[_Real], present: BoolArray) -> None: ...
 
-    def formula(self, sources: Sequence[In]) -> Assignment:
+    def formula(self, sources: Sequence[_Real]) -> Assignment:
         try:
             fused = self._fused(sources)
         except UndefinedError:
@@ -54,22 +57,24 @@ class _LeastWeights(CombinationRule[In, OpenMass]):
             raise
         return fused.normalized() if self.normalized else fused
 
-    def formula_where_present(self, sources: Sequence[In], present: BoolArray) -> Assignment:
+    def formula_where_present(self, sources: Sequence[_Real], present: BoolArray) -> Assignment:
         self._require_weights(sources, present)  # here the sources and rows have their own numbers
         return super().formula_where_present(sources, present)
 
-    def _fused(self, sources: Sequence[In]) -> Assignment:
-        shape, width = sources[0].shape, sources[0].frame.width
+    def _fused(self, sources: Sequence[RealMass | OpenMass]) -> Assignment:
+        shape, subsets = sources[0].shape, 1 << min(sources[0].frame.width, _USUAL_WIDTH)
         count = math.prod(shape)
-        if count < 2 or count * len(sources) << min(width, _USUAL_WIDTH) <= _NUMBERS_AT_A_TIME:
+        step = max(_NUMBERS_AT_A_TIME // (len(sources) * subsets), _LEAST_ROWS)
+        if count <= step:
             try:
                 return with_least_weights(sources, disjunctive=self._is_disjunctive).assignment
             except TooLargeError:  # the limit counts the focal sets of all rows together
                 if count < 2:
                     raise
+            step = (count + 1) // 2
         rows = np.arange(count)
-        halves = (np.unravel_index(half, shape) for half in np.array_split(rows, 2))
-        parts = [self._fused([source[half] for source in sources]) for half in halves]
+        pieces = (np.unravel_index(rows[at : at + step], shape) for at in range(0, count, step))
+        parts = [self._fused([source[piece] for source in sources]) for piece in pieces]
         return concatenate(parts).take(rows.reshape(shape))
 
 
