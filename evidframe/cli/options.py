@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import ParamSpec, Protocol
+from typing import Any, ParamSpec, Protocol
 
 import click
+from click.core import ParameterSource
 
-from evidframe.errors import SettingError
-from evidframe.io import check_output, write_atomically
+from evidframe.errors import DataError, SettingError
+from evidframe.io import check_output, load, write_atomically
+from evidframe.pipeline import FusionPipeline
 from evidframe.report import Report
 
 P = ParamSpec("P")
 FILE = click.Path(dir_okay=False, path_type=Path)
+INPUT = click.Path(exists=True, path_type=Path)
 TABLE_FORMATS = (".csv", ".md", ".tex")
 
 
@@ -41,6 +44,29 @@ def run_options(command: Callable[P, None]) -> Callable[P, None]:
     for option in reversed(options):
         command = option(command)
     return command
+
+
+def given_options(*names: str) -> list[str]:
+    """Those of the running command's parameters that the user set, spelt as options."""
+    context = click.get_current_context()
+    return [
+        max(parameter.opts, key=len)
+        for parameter in context.command.params
+        if parameter.name in names
+        if context.get_parameter_source(parameter.name) is not ParameterSource.DEFAULT
+    ]
+
+
+def saved_pipeline(path: Path, *replaced: str) -> FusionPipeline[Any, Any]:  # Any: known on loading
+    """The pipeline of `--pipeline`, which takes the place of some other parameters."""
+    if clashing := given_options(*replaced):
+        raise SettingError(
+            "A saved pipeline has its own steps, weighting, rule and decision. Give either "
+            f"--pipeline or {' and '.join(clashing)}."
+        )
+    if not isinstance(pipeline := load(path), FusionPipeline):
+        raise DataError(f"{path} holds no pipeline. Save one with evidframe.io.save.")
+    return pipeline
 
 
 def check_outputs(

@@ -1,5 +1,16 @@
-"""From named sources to a decision that can be explained."""
+"""From named sources to decisions that can be explained: for one case, for many, or over time."""
 
+from evidframe.diagnosis.cases import CaseDiagnoses, diagnose_cases
+from evidframe.diagnosis.course import Course, follow
 from evidframe.diagnosis.diagnosis import Diagnosis, diagnose
+from evidframe.diagnosis.ranking import Ranking
 
-__all__ = ["Diagnosis", "diagnose"]
+__all__ = [
+    "CaseDiagnoses",
+    "Course",
+    "Diagnosis",
+    "Ranking",
+    "diagnose",
+    "diagnose_cases",
+    "follow",
+]

@@ -4,76 +4,145 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import attrs
+import numpy as np
 
+from evidframe import plotting
 from evidframe.diagnosis import wording
-from evidframe.diagnosis.facts import Facts, pignistic_of
-from evidframe.diagnosis.page import page
+from evidframe.diagnosis.facts import Facts, lone_deniers
+from evidframe.diagnosis.outcomes import Outcomes, labels_json
+from evidframe.diagnosis.preparation import Pipelines, Result, run_each
+from evidframe.diagnosis.presentation import Presentation
+from evidframe.diagnosis.ranking import expected_utility
 from evidframe.errors import SettingError, TotalConflictError
 from evidframe.io import SourceTable
-from evidframe.lookup.registry import default_rule, registry
-from evidframe.pipeline import FusionPipeline, FusionResult
-from evidframe.report import Report
+from evidframe.report import Section
 from evidframe.roles.sources import as_list, uniform
-from evidframe.values.display import in_reading_order
+from evidframe.values.frames import Label
 from evidframe.values.mass_function import MassFunction
 from evidframe.values.masses import KINDS
-from evidframe.values.portable import set_to_json
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_UNDEFINED = {"fused": None, "pignistic": None, "decision": {"outcome": "undefined", "labels": []}}
 
 
 @attrs.frozen(eq=False, repr=False, slots=False)
-class Diagnosis(Facts):
+class Diagnosis(Facts, Presentation):
     """A fusion with its conflict, its disagreements and what hangs on each source. Print it."""
+
+    @classmethod
+    def of(
+        cls,
+        table: SourceTable,
+        results: Mapping[str, Result],
+        utilities: Mapping[Label, float] | None,
+    ) -> Diagnosis:
+        """The diagnosis of some results, of which at least one must be defined."""
+        outcomes = {name: Outcomes.of(result) for name, result in results.items()}
+        defined = {name: None if outcomes[name].undefined else r for name, r in results.items()}
+        if not any(defined.values()):
+            raise TotalConflictError
+        return cls(table, defined, outcomes, utilities)
 
     def findings(self) -> list[str]:
         """In plain words, what a reader should know before trusting the decision."""
         return list(wording.findings(self))
 
-    def report(self) -> Report:
-        """The findings and tables, for `to_latex` or `to_markdown`."""
-        return Report(wording.sections(self))
+    def _sections(self, most: int | None) -> Iterator[Section]:
+        return wording.sections(self)
 
-    def to_html(self, title: str = "Fusion of evidence") -> str:
-        """One self-contained page, with plots if matplotlib is installed."""
-        return page(self, title)
+    def plots(self) -> Iterator[tuple[str, Figure]]:
+        """The belief intervals, the masses and the sources."""
+        result, fused = self.result, self.outcome.fused
+        if fused is not None:
+            yield "Hypotheses", plotting.plot_intervals(fused)
+            plot_fused = plotting.plot_complex if fused.is_complex else plotting.plot_masses
+            yield "Fused masses", plot_fused(fused)
+        given = plotting.plot_masses(dict(zip(self.names, result.sources, strict=True)))
+        if result.sources != self.table.masses and self.table.reliabilities is not None:
+            given.axes[0].set_title(f"{given.axes[0].get_title()}, after discounting")
+        yield "Sources", given
+        if self.without_each is not None:
+            yield "Sources", plotting.plot_arrival(result, self.names)
+        if self.distances is not None and len(self.names) > 2:
+            yield wording.DISTANCES, plotting.plot_distances(self.distances, self.names)
 
     def to_dict(self) -> dict[str, Any]:
         """What `evidframe fuse --json` prints."""
-        by_rule = {name: result and _result_json(result) for name, result in self.results.items()}
-        conflict: object = self.result.conflict
-        if isinstance(conflict, complex):
-            conflict = _number_json(conflict, "real")
-        return {
-            "frame": _labels_json(self.result.fused.frame),
-            **_result_json(self.result),
+        results = {name: result for name, result in self.results.items() if result is not None}
+        [document] = documents(self.table, results, self.outcomes, self.utilities)
+        return {"reading": list(self.table.reading), **document, "findings": self.findings()}
+
+
+def documents(
+    table: SourceTable,
+    results: Mapping[str, Result],
+    outcomes: Mapping[str, Outcomes],
+    utilities: Mapping[Label, float] | None,
+) -> Iterator[dict[str, Any]]:
+    """The JSON object of each case, by the first of the results, but for its findings."""
+    main, result = next(iter(results.items()))
+    count, names, frame = (
+        outcomes[main].undefined.size,
+        table.names,
+        labels_json(outcomes[main].frame),
+    )
+    repairs: dict[str | None, dict[str, str]] = {}
+    for repair in table.repairs:
+        repairs.setdefault(repair.case if table.cases else None, {})[repair.source] = repair.method
+    labels = list(map(str, result.stages[-1][0].frame))
+    weights = result.weights
+    if table.weights is not None:
+        weights = (result.present.T * np.array(table.weights)).T
+        weights = weights / np.where(weights.any(axis=0), weights.sum(axis=0), 1)
+    ends = expected_utility(outcomes[main], utilities) if utilities else None
+    columns = zip(
+        table.cases or [None],
+        zip(*(each.documents() for each in outcomes.values()), strict=True),
+        outcomes[main].conflicts(),
+        np.where(result.present, weights, -1).reshape(-1, count).T.tolist(),
+        lone_deniers(result).reshape(count, -1).tolist(),
+        strict=True,
+    )
+    for row, (case, by_rule, conflict, shares, deniers) in enumerate(columns):
+        rules = dict(zip(outcomes, by_rule, strict=True))
+        document = {
+            "frame": frame,
+            **(rules[main] or _UNDEFINED),
             "conflict": conflict,
-            "weights": dict(zip(self.names, self.result.weights.tolist(), strict=True)),
-            "repairs": {repair.source: repair.method for repair in self.table.repairs},
-            "vetoes": {str(label): name for label, name in self.vetoes.items()},
-            "findings": self.findings(),
-            **({"rules": by_rule} if len(by_rule) > 1 else {}),
+            "weights": {name: w for name, w in zip(names, shares, strict=True) if w >= 0},
+            "repairs": repairs.get(case, {}),
+            "vetoes": {
+                label: names[at] for label, at in zip(labels, deniers, strict=True) if at >= 0
+            },
+            "findings": None,
         }
-
-    def __repr__(self) -> str:
-        return str(self.report())
-
-    def _repr_html_(self) -> str:
-        return self.report().to_html()
+        if ends is not None:
+            least, greatest = (float(end.flat[row]) for end in ends)
+            document["utility"] = rules[main] and {"least": least, "greatest": greatest}
+        yield document | ({"rules": rules} if len(rules) > 1 else {})
 
 
 def diagnose(
     sources: SourceTable | Mapping[str, MassFunction] | Sequence[MassFunction],
-    pipeline: FusionPipeline[Any, Any] | Mapping[str, FusionPipeline[Any, Any]] | None = None,
+    pipeline: Pipelines = None,
+    *,
+    utilities: Mapping[Label, float] | None = None,
 ) -> Diagnosis:
     """Fuse single mass functions and diagnose the result.
 
     Args:
         sources: What `read_sources` gives, or masses by name, or a list of them.
         pipeline: A pipeline, or several by name to show side by side. The default is Dempster's
-            rule, or its form for the kind of the sources. Sources are widened to suit it.
+            rule, or its form for the kind of the sources. Sources are widened to suit it. A
+            table's weights go to the rule if it takes any, and else to a weighting. If the table
+            has groups, the rule and the weighting work within them and again between them.
+        utilities: What each hypothesis is worth, for the least and greatest expected utility.
 
     Raises:
         TotalConflictError: No pipeline has a result.
@@ -86,14 +155,9 @@ def diagnose(
         {'a': 'rear'}
     """
     table = sources if isinstance(sources, SourceTable) else _as_table(sources)
-    if pipeline is None:
-        pipeline = registry.pipeline(default_rule(type(table.masses[0])))
-    if isinstance(pipeline, FusionPipeline):
-        pipeline = {getattr(pipeline.rule, "name", type(pipeline.rule).__name__): pipeline}
-    results = {name: _if_defined(each, table.discounted()) for name, each in pipeline.items()}
-    if not any(results.values()):
-        raise TotalConflictError
-    return Diagnosis(table, results)
+    if table.cases:
+        raise SettingError("The table has cases or times. Use diagnose_cases or follow.")
+    return Diagnosis.of(*run_each(table, pipeline), utilities)
 
 
 def _as_table(sources: Mapping[str, MassFunction] | Sequence[MassFunction]) -> SourceTable:
@@ -105,37 +169,3 @@ def _as_table(sources: Mapping[str, MassFunction] | Sequence[MassFunction]) -> S
     return SourceTable(
         tuple(map(str, sources) if isinstance(sources, Mapping) else numbered), tuple(masses)
     )
-
-
-def _if_defined(
-    pipeline: FusionPipeline[Any, Any], sources: Sequence[MassFunction]
-) -> FusionResult[Any, Any] | None:
-    result = pipeline.run(pipeline.widen(sources))
-    return None if result.undefined else result
-
-
-def _result_json(result: FusionResult[Any, Any]) -> dict[str, Any]:
-    frame, pignistic, decision = result.fused.frame, pignistic_of(result), result.decision
-    masks, amounts = in_reading_order(result.fused.assignment)
-    chosen = [option for option in decision.options if option in decision.labels]
-    return {
-        "fused": [
-            {"set": set_to_json(frame, mask), **_number_json(value, "mass")}
-            for mask, value in zip(masks, amounts.array.tolist(), strict=True)
-        ],
-        "pignistic": None
-        if pignistic is None
-        else dict(zip(map(str, frame), pignistic.tolist(), strict=True)),
-        "decision": {
-            "outcome": decision.outcome.value,
-            "labels": _labels_json(chosen),
-        },
-    }
-
-
-def _labels_json(labels: Iterable[object]) -> list[int | str]:
-    return [label if isinstance(label, int) else str(label) for label in labels]
-
-
-def _number_json(value: complex, key: str) -> dict[str, float]:
-    return {key: value.real, "imag": value.imag} if isinstance(value, complex) else {key: value}

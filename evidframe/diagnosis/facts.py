@@ -12,7 +12,8 @@ from typing import Any
 import attrs
 import numpy as np
 
-from evidframe.arrays import BoolArray, FloatArray
+from evidframe.arrays import BoolArray, FloatArray, IntArray
+from evidframe.diagnosis.outcomes import Outcomes
 from evidframe.errors import TooLargeError, UndefinedError
 from evidframe.io import SourceTable
 from evidframe.lookup.registry import registry
@@ -31,10 +32,14 @@ class Facts:
     Attributes:
         table: The sources as they were given, with their reliabilities and repairs.
         results: The result of each pipeline by name; None where its rule is undefined.
+        outcomes: What each pipeline came to.
+        utilities: The utility of each hypothesis, if any are given.
     """
 
     table: SourceTable
     results: Mapping[str, FusionResult[Any, Any] | None]
+    outcomes: Mapping[str, Outcomes]
+    utilities: Mapping[Label, float] | None = None
 
     @property
     def names(self) -> Sequence[str]:
@@ -47,9 +52,15 @@ class Facts:
         return next(filter(None, self.results.values()))
 
     @cached_property
+    def outcome(self) -> Outcomes:
+        """What that result came to."""
+        return next(outcome for outcome in self.outcomes.values() if not outcome.undefined)
+
+    @cached_property
     def intervals(self) -> dict[Label, tuple[float, float]]:
-        """The fused belief and plausibility of each label."""
-        fused = self.result.fused
+        """The fused belief and plausibility of each label; empty if the mass is too large."""
+        if (fused := self.outcome.fused) is None:
+            return {}
         return {label: (fused.bel(label), fused.pl(label)) for label in fused.frame}
 
     @cached_property
@@ -64,28 +75,29 @@ class Facts:
     @cached_property
     def without_each(self) -> FusionResult[Any, Any] | None:
         """The result with each source left out in turn, as a batch."""
+        if self.outcome.fused is None or not 1 < len(self.names) <= MAX_COMPARED:
+            return None
         with contextlib.suppress(TooLargeError, UndefinedError):
-            if 1 < len(self.names) <= MAX_COMPARED and self.result.without_each.fused:
+            if self.result.without_each.fused and self.result.without_each.conflict is not None:
                 return self.result.without_each
         return None
 
     @cached_property
     def vetoes(self) -> dict[Label, str]:
-        """Each label that exactly one of several sources rules out, and that source's name."""
-        sources = self.result.stages[-1]
-        excluded = np.array([source.contour() == 0 for source in sources])
-        alone = (excluded.sum(axis=0) == 1) & (len(sources) > 1)
-        cells = np.argwhere((excluded & alone).T).tolist()
-        return {sources[0].frame.labels[label]: self.names[source] for label, source in cells}
+        """Each label to which exactly one of several sources gives no support, and its name."""
+        pairs = zip(self.result.stages[-1][0].frame, lone_deniers(self.result), strict=True)
+        return {label: self.names[source] for label, source in pairs if source >= 0}
+
+
+def lone_deniers(result: FusionResult[Any, Any]) -> IntArray:
+    """For each label, the one source that finds it implausible; -1 if none or several do."""
+    sources, present = result.stages[-1], result.present[..., None]
+    denies = np.array([source.contour() == 0 for source in sources]) & present
+    return np.where(
+        (denies.sum(axis=0) == 1) & (present.sum(axis=0) > 1), denies.argmax(axis=0), -1
+    )
 
 
 def in_total_conflict(result: FusionResult[Any, Any]) -> BoolArray:
     """Where the conflict is exactly 1. That of many sources merely rounds to it."""
     return np.asarray(np.isinf(weight_of_conflict(result.stages[-1], present=result.present)))
-
-
-def pignistic_of(result: FusionResult[Any, Any] | None) -> FloatArray | None:
-    """BetP, or None where there is no result or all its mass is on the empty set."""
-    with contextlib.suppress(UndefinedError):
-        return None if result is None else result.pignistic
-    return None

@@ -3,6 +3,7 @@
 # Any stands for kinds of mass that are known only at run time.
 
 import itertools
+import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
@@ -10,7 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evidframe.arrays import FloatArray
-from evidframe.diagnosis.facts import MAX_COMPARED, Facts, in_total_conflict, pignistic_of
+from evidframe.diagnosis.facts import MAX_COMPARED, Facts, in_total_conflict
+from evidframe.diagnosis.outcomes import TOO_LARGE
+from evidframe.diagnosis.preparation import Pipeline, name_of, weighs_sources
+from evidframe.diagnosis.presentation import listed
+from evidframe.diagnosis.ranking import expected_utility
+from evidframe.io import SourceTable
 from evidframe.lookup.settings import changed_settings
 from evidframe.pipeline import FusionResult
 from evidframe.report import Section
@@ -18,6 +24,8 @@ from evidframe.roles.method import Method
 from evidframe.text_table import TextTable
 from evidframe.values.display import format_number, reading_key
 from evidframe.values.frames import Label
+
+DISTANCES = "Distances between the sources"
 
 _HIGH_CONFLICT = 0.5
 _MANY_SOURCES = 6  # from which even like-minded ones reach a high conflict
@@ -29,7 +37,12 @@ _MAX_LISTED = 6
 
 def findings(facts: Facts) -> Iterator[str]:
     """What a reader should know before trusting the decision."""
-    yield from _repairs(facts)
+    if facts.utilities:
+        ends = dict.fromkeys(map(_figure, expected_utility(facts.outcome, facts.utilities)))
+        yield f"The expected utility is {' to '.join(ends)}."
+    yield from repairs(facts.table)
+    if any(outcome.fused is None for outcome in facts.outcomes.values()):
+        yield TOO_LARGE
     for name, result in facts.results.items():
         if result is None:
             yield f"The sources are in total conflict, so {name} is undefined."
@@ -38,7 +51,10 @@ def findings(facts: Facts) -> Iterator[str]:
         agree = all(result.decision == facts.result.decision for result in defined.values())
         verdict = "decide alike" if agree else "decide differently"
         yield f"The rules {verdict}. The decision and the diagnosis are by {next(iter(defined))}."
-    if (conflict := float(np.abs(facts.result.conflict))) >= _HIGH_CONFLICT:
+    # Criteria are expected to differ, so their conflict is no cause for alarm.
+    is_assessment = weighs_sources(facts.result.pipeline)
+    conflict = 0 if facts.outcome.conflict is None else float(np.abs(facts.outcome.conflict))
+    if conflict >= _HIGH_CONFLICT and not is_assessment:
         yield _high_conflict(facts, conflict)
     yield from _vetoes(facts)
     if facts.distances is not None and len(facts.names) > 2:
@@ -51,20 +67,26 @@ def findings(facts: Facts) -> Iterator[str]:
         yield f"With more than {MAX_COMPARED} sources, they are not compared one by one."
 
 
-def _repairs(facts: Facts) -> Iterator[str]:
+def repairs(table: SourceTable) -> Iterator[str]:
     """The largest repairs one by one, and the rest by their number."""
-    repairs = facts.table.repairs
-    largest = sorted(repairs, key=lambda repair: -abs(repair.total - 1))[:_MAX_LISTED]
-    yield from (str(repair) for repair in repairs if repair in largest)
-    if len(repairs) > len(largest):
-        yield f"In all, {len(repairs):,} sources were repaired. The others were no further from 1."
+    made, most = table.repairs, _MAX_LISTED // 2 if table.cases else _MAX_LISTED
+    largest = sorted(range(len(made)), key=lambda at: -abs(made[at].total - 1))[:most]
+    yield from (str(made[at]) for at in sorted(largest))
+    if len(made) > most:
+        yield f"In all, {len(made):,} sums were repaired. The others were no further from 1."
 
 
 def _outlier(facts: Facts, at: int) -> str:
-    source = facts.result.stages[-1][at]
-    if abs(source.mass(source.frame.theta)) > 0.5:
-        return f"{facts.names[at]} differs most from the others: most of its mass is on Θ."
-    return f"{facts.names[at]} disagrees most with the others."
+    name = facts.names[at]
+    given, used = (
+        abs(mass.mass(mass.frame.theta)) > 0.5
+        for mass in (facts.table.masses[at], facts.result.stages[-1][at])
+    )
+    if used and given:
+        return f"{name} differs most from the others: most of its mass is on Θ."
+    if used:
+        return f"{name} differs most from the others, because it was discounted so much."
+    return f"{name} disagrees most with the others."
 
 
 def _dependence(facts: Facts, others: FusionResult[Any, Any]) -> Iterator[str]:
@@ -75,7 +97,7 @@ def _dependence(facts: Facts, others: FusionResult[Any, Any]) -> Iterator[str]:
         if undefined or decision != facts.result.decision:
             by_outcome.setdefault("undefined" if undefined else str(decision), []).append(name)
     for outcome, names in by_outcome.items():
-        yield f"Without {_listed(names, 'or')}, the decision would be: {outcome}."
+        yield f"Without {listed(names, 'or')}, the decision would be: {outcome}."
     if not by_outcome:
         yield "The decision stays the same when any one source is left out."
 
@@ -90,53 +112,64 @@ def _high_conflict(facts: Facts, conflict: float) -> str:
     weighting = "complex_distance" if is_complex else "jousselme"
     if len(facts.names) >= _MANY_SOURCES:
         said += " It grows with the number of sources, even if they broadly agree."
-    is_discounted = max(facts.table.reliabilities or [1]) < 1
-    remedies = [
-        f"give the sources a {'lower reliability' if is_discounted else 'reliability below 1'}"
-    ]
-    if not (is_complex or facts.result.sources[0].is_open or "pcr6" in facts.results):
+    pipeline, table = facts.result.pipeline, facts.table
+    rules = {name_of(result.pipeline.rule) for result in facts.results.values() if result}
+    remedies = []
+    if table.reliabilities is None and not pipeline.steps:
+        remedies.append("give the sources a reliability below 1")
+    if not (is_complex or facts.result.sources[0].is_open or any("pcr" in rule for rule in rules)):
         remedies.append("compare with the rule pcr6")
-    if facts.result.pipeline.weighting is None and len(facts.names) > 2:
+    if pipeline.weighting is None and table.weights is None and len(facts.names) > 2:
         remedies.append(f"weight them by agreement with the weighting {weighting}")
-    return f"{said} Check that the true answer is in the frame. Then {_listed(remedies, 'or')}."
+    advice = f" Then {listed(remedies, 'or')}." if remedies else ""
+    return f"{said} Check that the true answer is in the frame.{advice}"
 
 
 def _vetoes(facts: Facts) -> Iterator[str]:
-    by_source: dict[str, list[Label]] = {}
+    """A zero matters if it is final under this rule, or if the decision goes against it."""
+    final: dict[str, list[Label]] = {}
     for label, name in facts.vetoes.items():
-        by_source.setdefault(name, []).append(label)
-    for name, labels in by_source.items():
-        is_final = all(facts.intervals[label][1] == 0 for label in labels)
-        effect = ", and under this rule no other source can outweigh that" if is_final else ""
-        yield f"{name} alone rules out {_listed(map(str, labels), 'and')}{effect}."
+        if label in facts.intervals and facts.intervals[label][1] == 0:
+            final.setdefault(name, []).append(label)
+        elif label in facts.result.decision.labels:
+            yield f"{name} gives {label} no support, but the other sources outweigh it."
+    for name, labels in final.items():
+        yield (
+            f"{name} alone rules out {listed(labels, 'and')}, and under this rule no other source "
+            "can outweigh that."
+        )
 
 
-def _listed(items: Iterable[str], word: str) -> str:
-    *first, last = items
-    if len(first) >= _MAX_LISTED:
-        first, last = first[:_MAX_LISTED], f"{len(first) + 1 - _MAX_LISTED} more"
-    return f"{', '.join(first)} {word} {last}" if first else last
+def verdict(decision: str, probability: float) -> str:
+    """A decision with its probability, if it has one, which is never rounded up to certainty."""
+    if math.isnan(probability):
+        return decision
+    figure = "over 0.999" if 0.999 < probability < 1 else f"{probability:.3g}"
+    return f"{decision} (probability {figure}{' each' * decision.startswith('tie between')})"
 
 
 def sections(facts: Facts) -> Iterator[Section]:
-    """The decision with its findings, and then the tables."""
-    yield Section(f"Decision: {facts.result.decision}", notes=tuple(findings(facts)))
-    yield Section("Fused masses", _fused(facts), tuple(_other_methods(facts)))
+    """The decision with its findings, and then the tables that have something to say."""
+    headline = verdict(str(facts.result.decision), float(facts.outcome.probabilities()))
+    yield Section(f"Decision: {headline}", notes=tuple(findings(facts)))
+    yield Section("Fused masses", _fused(facts), tuple(other_methods(facts.result.pipeline)))
     yield Section("Hypotheses", _hypotheses(facts))
-    yield Section("Sources", _sources(facts))
-    if facts.distances is not None:
-        yield Section("Distances between the sources", _distances(facts.names, facts.distances))
+    if len(facts.names) > 1:
+        yield Section("Sources", _sources(facts))
+    if facts.distances is not None and facts.distances.any():
+        yield Section(DISTANCES, _distances(facts.names, facts.distances))
 
 
-def _other_methods(facts: Facts) -> Iterator[str]:
+def other_methods(pipeline: Pipeline) -> Iterator[str]:
     """What shaped the result besides the rule, for a reader who has not seen the command."""
-    pipeline = facts.result.pipeline
     if pipeline.steps:
         yield f"Steps before the fusion: {', '.join(map(_as_typed, pipeline.steps))}."
     if pipeline.weighting is not None:
+        # Fixed weights are in the table of sources.
+        name = "fixed" if name_of(pipeline.weighting) == "fixed" else _as_typed(pipeline.weighting)
         yield (
-            f"The sources were weighted by {_as_typed(pipeline.weighting)} "
-            f"({pipeline.use_weights}). The conflict is that before the weighting."
+            f"The sources were weighted by {name} ({pipeline.use_weights}). The conflict is that "
+            "before the weighting."
         )
     if pipeline.decision is not None and _as_typed(pipeline.decision) != "pignistic":
         yield f"The decision is by {_as_typed(pipeline.decision)}."
@@ -148,7 +181,7 @@ def _as_typed(method: Method) -> str:
         f"{key}={_as_typed(value) if isinstance(value, Method) else value}"
         for key, value in changed_settings(method).items()
     )
-    return f"{getattr(method, 'name', type(method).__name__)}:{changed}".removesuffix(":")
+    return f"{name_of(method)}:{changed}".removesuffix(":")
 
 
 def _figure(value: ArrayLike) -> str:
@@ -165,11 +198,14 @@ def _conflicts(result: FusionResult[Any, Any]) -> list[str]:
 
 
 def _fused(facts: Facts) -> TextTable:
-    results = list(facts.results.values())
-    columns: list[dict[int, Any]] = [r.fused.assignment.entries() if r else {} for r in results]
+    outcomes = list(facts.outcomes.values())
+    columns: list[dict[int, Any]] = [
+        {} if each.fused is None or each.undefined else each.fused.assignment.entries()
+        for each in outcomes
+    ]
     largest = {s: max(abs(other.get(s, 0)) for other in columns) for c in columns for s in c}
     shown = sorted(sorted(largest, key=lambda s: -largest[s])[:_MAX_SETS], key=reading_key)
-    frame, rest = facts.result.fused.frame, largest.keys() - set(shown)
+    frame, rest = facts.outcome.frame, largest.keys() - set(shown)
 
     def totals(sets: Collection[int]) -> list[str]:
         """The mass of these sets under each rule, and a blank for one that is undefined."""
@@ -178,37 +214,49 @@ def _fused(facts: Facts) -> TextTable:
     rows = [[frame.describe(focal), *totals([focal])] for focal in shown]
     if rest:
         rows.append([f"{len(rest):,} other sets", *totals(rest)])
-    rows.append(["conflict", *_conflicts(facts.result) * len(results)])
-    if len(results) > 1:
-        rows.append(["decision", *("undefined" if r is None else str(r.decision) for r in results)])
+    if facts.outcome.conflict is not None:
+        rows.append(["conflict", *_conflicts(facts.result) * len(outcomes)])
+    if len(outcomes) > 1 or not rows:
+        rows.append(["decision", *(each.words()[0] for each in outcomes)])
     return TextTable(["set", *facts.results], rows)
 
 
 def _hypotheses(facts: Facts) -> TextTable:
-    is_one = len(facts.results) == 1
-    columns = {
-        "BetP" if is_one else f"BetP by {name}": values
-        for name, result in facts.results.items()
-        if (values := pignistic_of(result)) is not None
+    outcome, is_one = facts.outcome, len(facts.results) == 1
+    probabilities = {
+        "probability" if is_one else f"probability by {name}": each.pignistic
+        for name, each in facts.outcomes.items()
+        if not (each.undefined or each.pignistic is None or np.isnan(each.pignistic).any())
     }
-    rows = [
-        [label, *map(_figure, [*interval, *(values[at] for values in columns.values())])]
-        for at, (label, interval) in enumerate(facts.intervals.items())
-    ]
-    return TextTable(["hypothesis", "belief", "plausibility", *columns], rows)
+    columns: dict[str, Iterable[Any]] = {}
+    if any(belief != plausibility for belief, plausibility in facts.intervals.values()) or (
+        facts.intervals and not probabilities
+    ):
+        columns["belief"], columns["plausibility"] = zip(*facts.intervals.values(), strict=True)
+    columns |= probabilities
+    if not columns:
+        rows = zip(outcome.decision.options, map(_figure, outcome.decision.scores), strict=True)
+        return TextTable(["hypothesis", "score"], rows)
+    figures = (map(_figure, column) for column in columns.values())
+    return TextTable(["hypothesis", *columns], zip(outcome.frame, *figures, strict=True))
 
 
 def _sources(facts: Facts) -> TextTable:
+    table, count = facts.table, len(facts.names)
     columns: dict[str, Iterable[str]] = {"source": facts.names}
-    if facts.table.reliabilities is not None:
-        columns["reliability"] = map(_figure, facts.table.reliabilities)
-    columns["weight"] = map(_figure, facts.result.weights)
-    if facts.distances is not None:
-        columns["mean distance"] = map(
-            _figure, facts.distances.sum(axis=1) / (len(facts.names) - 1)
-        )
+    if table.groups:
+        group_of = {name: group for group, names in table.groups.items() for name in names}
+        columns["group"] = map(group_of.__getitem__, facts.names)
+    if any(reliability < 1 for reliability in table.reliabilities or ()):
+        columns["reliability"] = map(_figure, table.reliabilities or ())
+    if len(set(weights := list(map(_figure, table.weights or facts.result.weights)))) > 1:
+        columns["weight"] = weights
+    # Two sources are equally far from each other, and one alone has no conflict.
+    if facts.distances is not None and count > 2 and facts.distances.any():
+        columns["mean distance"] = map(_figure, facts.distances.sum(axis=1) / (count - 1))
     if (others := facts.without_each) is not None:
-        columns["conflict without it"] = _conflicts(others)
+        if np.any(others.conflict) and not weighs_sources(facts.result.pipeline):
+            columns["conflict without it"] = _conflicts(others)
         columns["decision without it"] = _decisions(others)
     return TextTable(columns, zip(*columns.values(), strict=True))
 

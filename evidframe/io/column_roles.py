@@ -112,7 +112,8 @@ class GivenRoles:
         for name, role in roles.items():
             if (word := re.sub("[ _]", "-", fold(role))) not in list(Role):
                 raise SettingError(
-                    f"{role!r} is not a role.{nearest(word, Role)} The roles are {', '.join(Role)}."
+                    f"{role!r} is not a role.{nearest(word, map(str, Role))} "
+                    f"The roles are {', '.join(Role)}."
                 )
             self._roles[str(name)] = Role(word)
         self._unused = set(self._roles)

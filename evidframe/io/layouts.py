@@ -160,6 +160,8 @@ class Layout:
             is_unnamed = figures[0] in wholes and not (words or self.having(Role.SOURCE, Role.SET))
             if is_unnamed and (figures[0] is self.columns[0] or _rows_fit(figures[1:])):
                 leading.append(figures[0])
+            if self.having(Role.SOURCE) and self._repeat([*self.having(*NAMING), *words, *leading]):
+                leading += [c for c in wholes if _rows_fit(self._figures(without=[c]))][:1]
             wholes = leading
         labels = [column for column in self.columns if column in words or column in wholes]
         first = self.columns[0]

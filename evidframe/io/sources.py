@@ -226,8 +226,5 @@ def _about_keys(
         elif mask and has_no_rest:
             yield f"Nothing stands for {meaning}; {option('NAME', Role.WHOLE_FRAME)} changes that."
     for key, role in others.items():
-        yield (
-            f"Skipped: {key!r}."
-            if role is Role.NOTE
-            else f"{key!r} is the {role.replace('-', ' ')}."
-        )
+        what = role.replace("-", " ")
+        yield f"Skipped: {key!r}." if role is Role.NOTE else f"The {what} is under {key!r}."

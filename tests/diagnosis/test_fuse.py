@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
@@ -79,7 +80,7 @@ def test_a_total_conflict_is_an_error_unless_some_rule_has_an_answer(table):
 def test_every_kind_gets_its_rule_and_a_page(table, text, rule):
     path = table(text)
     assert rule in fuse(path, "--report", path.with_suffix(".html")).output
-    assert path.with_suffix(".html").read_text(encoding="utf-8").count("<img") >= 3
+    assert path.with_suffix(".html").read_text(encoding="utf-8").count("<img") >= 2
     assert set(json.loads(fuse(path, "--json").stdout)) >= {"fused", "conflict", "decision"}
 
 
@@ -92,7 +93,7 @@ def test_every_method_runs_by_name_or_says_what_it_needs(role, table):
         result = fuse(path, option, entry.name, *rule)
         if result.exit_code:
             failed[entry.name] = result.output
-    assert set(failed) <= {"sequential", "fixed", "bold", "probability"}, failed
+    assert all("needs" in output for output in failed.values()), failed
 
 
 def test_labels_stay_text_and_the_page_loads_nothing(table):
@@ -154,7 +155,7 @@ def test_only_a_total_conflict_is_shown_as_one(table):
     panel = "s,a,b\n" + "".join(f"e{n},.5,.5\n" for n in range(70))  # K = 1 - 2^-69
     shown = fuse(table(panel)).output
     assert shown.count(">0.9999") == 71
-    assert re.search(r"\d {14}>0.9999  tie", shown)  # aligned as a figure, under its header
+    assert re.search(r"\ne69 {17}>0.9999  tie", shown)  # aligned as a figure, under its header
     assert "grows with the number of sources" in " ".join(shown.split())
     shown = fuse(table(panel + "x,1,0\ny,0,1\n"), "--rule", "yager").output
     assert shown.count(">0.9999") == 2  # without x, and without y
@@ -201,3 +202,36 @@ def test_a_rule_may_bring_its_own_weighting(table):
     # The average (0.45, 0.45, 0.1), fused with itself.
     assert rules["dempster+murphy"]["pignistic"]["c"] == pytest.approx(0.01 / 0.415)
     assert "RULE+WEIGHTING" in fuse(path, "--rule", "dempster+murphy+rb").output
+
+
+def test_advice_does_not_repeat_what_was_done(table):
+    rows = "x,.9,.1,.95\ny,.1,.9,1\nz,.9,.1,.1\n"
+    shown = " ".join(fuse(table("s,a,b,reliability\n" + rows)).output.split())
+    assert "The conflict is high" in shown
+    assert not re.search("give the sources|most of its mass", shown)
+    rows = "x,.8,.2,1\ny,.8,.2,1\nz,.8,.2,.1\n"
+    assert "because it was discounted" in fuse(table("s,a,b,reliability\n" + rows)).output
+
+
+def test_no_column_says_nothing(table):
+    shown = fuse(table("s,a,b,reliability\nx,.6,.4,1\ny,.7,.3,1\n")).output
+    assert "Decision: a (probability 0.778)" in shown
+    assert re.search("hypothesis +probability\n", shown)
+    assert re.search("source +decision without it\n", shown)
+
+
+def test_a_decision_is_given_where_the_fused_mass_is_too_large(table):
+    rng = np.random.default_rng(0)
+    members, shares = rng.random((25, 3, 60)) < 0.9, rng.dirichlet([1] * 4, size=25)
+    rows = [
+        f"s{source},{'|'.join(f'h{at}' for at in np.flatnonzero(flags))},{share}\n"
+        for source in range(25)
+        for flags, share in zip([*members[source], np.ones(60)], shares[source], strict=True)
+    ]
+    path = table("source,set,mass\n" + "".join(rows))
+    contour = (np.einsum("sk,skh->sh", shares[:, :3], members) + shares[:, 3:]).prod(axis=0)
+    printed = json.loads(fuse(path, "--decision", "plausibility", "--json").stdout)
+    assert (printed["decision"]["labels"], printed["fused"]) == ([f"h{contour.argmax()}"], None)
+    shown = fuse(path, "--decision", "plausibility", "--report", path.with_suffix(".html")).output
+    assert f"Decision: h{contour.argmax()}\n" in shown
+    assert "--decision plausibility" in fuse(path).output

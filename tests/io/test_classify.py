@@ -1,5 +1,7 @@
 import csv
 import io
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,8 +10,10 @@ from sklearn.datasets import load_iris
 
 from evidframe import SimpleGenerator, conflict, registry
 from evidframe.cli import main
+from evidframe.io import save
 from evidframe.sklearn import EvidentialClassifier
 
+SHEETS = Path(__file__).parent / "sheets"
 TRAIN = "id,x,site,kind\n" + "".join(
     f"{n},{n + 10 * (n > 4)}.5,{'north' if n > 4 else 'south'},{'=high' if n > 4 else 'NA'}\n"
     for n in range(10)
@@ -133,3 +137,71 @@ def test_many_dates_are_no_feature(text_file, date, days, is_copied):
     )
     [row] = rows_of(run(*files, "--generator", "ode").stdout)
     assert (row["prediction"], "seen" in row) == ("False", is_copied)
+
+
+def test_a_running_number_is_not_learnt():
+    files = SHEETS / "row_number_train.csv", SHEETS / "row_number_new.csv"
+    result = run(*files)
+    assert "2 features. Left out: 1." in result.stderr
+    expected = ["oak"] * 4 + ["ash"] * 4 + ["elm"] * 4
+    assert [row["prediction"] for row in rows_of(result.stdout)] == expected
+    kept = run(*files, "--keep", 1, "--generator", "ode").stderr
+    assert ("3 features." in kept, "can be read from '1' alone" in kept) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("file", "code", "message"),
+    [
+        ("row_names.csv", 0, "2 features. Left out: row.names."),
+        ("id_with_a_repeat.csv", 0, "2 features. Left out: id."),
+        ("class_first.csv", 1, "33 different values in 42 rows.* --target"),
+        ("missing_class.arff", 0, r"(?s)skipped 1 row with no class .*\(line 10\).* 29 rows"),
+        ("free_text.arff", 1, "has only 'note'"),
+        ("stray_class.csv", 0, "(?s)'N/A' is only in line 13.*'Yse' is only in line 8.*'Yes'"),
+    ],
+)
+@pytest.mark.filterwarnings("always:.*no class")
+def test_doubtful_training_tables(file, code, message):
+    result = run(SHEETS / file, SHEETS / file, "--generator", "ode")
+    assert result.exit_code == code
+    assert re.search(message, result.stderr)
+
+
+def test_useless_features_and_a_guessed_encoding_are_named(text_file):
+    rows = "".join(f"{n % 7}.5,3,w{n % 25},{'défaut' if n % 2 else 'bon'}\n" for n in range(30))
+    path = text_file("x,site,word,kind\n" + rows, encoding="cp1252")
+    notes = run(path, path, "--generator", "ode").stderr
+    assert re.search("(?s)guessed to be Windows-1252.*no use: 'site'.*twice in 'word'", notes)
+    assert "guessed" not in run(path, path, "--generator", "ode", "--encoding", "cp1252").stderr
+
+
+def test_a_saved_pipeline_fuses_and_decides(text_file, tmp_path):
+    files = (
+        text_file(TRAIN, "train.csv"),
+        text_file("x,site\n6,south\n1,south\n"),
+        "--generator=ode",
+    )
+    save(registry.pipeline("yager", "jousselme", "pignistic:threshold=0.9"), tmp_path / "p.json")
+    typed = run(
+        *files, "--rule=yager", "--weighting=jousselme", "--decision=pignistic:threshold=0.9"
+    )
+    assert (
+        run(*files, "--pipeline", tmp_path / "p.json").stdout == typed.stdout != run(*files).stdout
+    )
+    assert "either" in run(*files, "--pipeline", tmp_path / "p.json", "--rule=yager").stderr
+
+
+def test_decisions_are_given_where_the_fused_mass_is_too_large(text_file):
+    rng = np.random.default_rng(0)
+    y = np.arange(400) % 100
+    X = rng.normal(size=(100, 40))[y] + rng.normal(size=(400, 40)) / 3
+    header = ",".join(f"f{at}" for at in range(40)) + ",kind\n"
+    lines = [f"{','.join(map(str, row))},k{label}\n" for row, label in zip(X, y, strict=True)]
+    files = text_file(header + "".join(lines), "train.csv"), text_file(header + "".join(lines[:5]))
+    result = run(*files, "--generator", "ode", "--decision", "plausibility")
+    model = EvidentialClassifier("ode", decision="plausibility").fit(
+        X, [f"k{label}" for label in y]
+    )
+    rows = rows_of(result.stdout)
+    assert [row["prediction"] for row in rows] == model.predict(X[:5]).tolist()
+    assert ("ignorance" in rows[0], "left out" in result.stderr) == (False, True)

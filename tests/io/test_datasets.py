@@ -1,6 +1,7 @@
 import csv
 import io
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -250,3 +251,32 @@ class TestNewRows:
     def test_a_word_among_numbers_is_refused(self, read):
         with pytest.raises(DataError, match="line 2: column 'x' holds 'wide'"):
             read("x,grade\nwide,low\n")
+
+
+def test_arff_as_weka_reads_it():
+    dataset = read_dataset(Path(__file__).parent / "sheets" / "arff_forms.arff")
+    assert dataset.labels.tolist() == ["p", "p q", "p", "p q", "p", "p"]
+    assert dataset.features[:, 1].tolist() == ["Low", "a b", "LOW", "a b", "?", "Low"]
+
+
+ARFF = "@relation r\n@attribute x integer\n@attribute d date 'yyyy'\n@attribute k {p,q}\n@data\n"
+
+
+def test_arff_with_sparse_rows_dates_and_decimals(text_file):
+    dataset = read_dataset(text_file(ARFF + "1.5,2020,q\n{1 2021}\n"))
+    assert dataset.features.tolist() == [[1.5, "2020"], [0, "2021"]]
+    assert dataset.labels.tolist() == ["q", "p"]
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("1,2020,r", "not among"),
+        ("one,2020,p", "not a number"),
+        ("{7 1}", "each attribute"),
+        ("1,p", "each attribute"),
+    ],
+)
+def test_arff_rows_that_break_their_declaration(text_file, row, message):
+    with pytest.raises(DataError, match=f"line 7: .*{message}"):
+        read_dataset(text_file(f"{ARFF}1,2020,p\n{row}\n"))
