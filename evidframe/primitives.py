@@ -4,6 +4,7 @@ from evidframe._storage import (
     Aligned,
     Assigned,
     Assignment,
+    Estimate,
     WideArray,
     align,
     as_sets,
@@ -15,6 +16,8 @@ from evidframe._storage import (
     disjunction,
     factorize,
     pack_sets,
+    refuse_long_wait,
+    sampled_pignistic,
     set_sizes,
     singletons,
     stack,
@@ -36,6 +39,7 @@ from evidframe.arrays import (
     last_axis_first,
 )
 from evidframe.roles.kinds import In, In_contra, Kinds, Mass, Out_co
+from evidframe.roles.sources import uniform
 from evidframe.roles.supports import (
     LogSupports,
     SupportSources,
@@ -55,6 +59,7 @@ __all__ = [
     "BoolArray",
     "Complex",
     "ComplexArray",
+    "Estimate",
     "FloatArray",
     "In",
     "In_contra",
@@ -87,10 +92,13 @@ __all__ = [
     "normalized_supports",
     "one_of",
     "pack_sets",
+    "refuse_long_wait",
+    "sampled_pignistic",
     "set_sizes",
     "singletons",
     "stack",
     "superset_sums",
+    "uniform",
     "unpack_sets",
     "weighted_sum",
     "widened",

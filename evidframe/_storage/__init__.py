@@ -22,17 +22,20 @@ from evidframe._storage.bitsets import (
     unpack_sets,
 )
 from evidframe._storage.combining import (
+    Estimate,
     align,
     concatenate,
     conjunction,
     conjunctive_contour,
     conjunctive_shares,
     disjunction,
+    sampled_pignistic,
     stack,
     weighted_sum,
 )
 from evidframe._storage.kernels.dense import superset_sums
-from evidframe._storage.kernels.table import Table, blocks, refuse_above_limit
+from evidframe._storage.kernels.limits import refuse_above_limit, refuse_long_wait
+from evidframe._storage.kernels.table import Table, blocks
 from evidframe._storage.small import ROUND_OFF
 from evidframe._storage.wide import WideArray
 
@@ -42,6 +45,7 @@ __all__ = [
     "Aligned",
     "Assigned",
     "Assignment",
+    "Estimate",
     "Table",
     "WideArray",
     "align",
@@ -58,6 +62,8 @@ __all__ = [
     "of_numbers",
     "pack_sets",
     "refuse_above_limit",
+    "refuse_long_wait",
+    "sampled_pignistic",
     "set_sizes",
     "singletons",
     "stack",

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from evidframe._storage.bitsets import as_sets, factorize, set_sizes, singletons, unpack_sets
 from evidframe._storage.kernels import pairing
+from evidframe._storage.kernels.limits import refuse_above_limit
 from evidframe._storage.kernels.pairing import PairWeight, SetOperation
 from evidframe._storage.kernels.table import (
     Table,
@@ -21,7 +22,6 @@ from evidframe._storage.kernels.table import (
     merge,
     merge_by_owner,
     owners_of,
-    refuse_above_limit,
 )
 from evidframe._storage.wide import WideArray
 from evidframe.arrays import (
@@ -442,7 +442,7 @@ class Assignment:
     @classmethod
     def _redistributed(cls, left: Assignment, right: Assignment, gain: Gain) -> Assignment:
         (first, second), shape = tables_of((left, right))
-        gains = stored(merge(pairing.conflict_gains(first, second, gain)), shape)
+        gains = stored(pairing.conflict_gains(first, second, gain), shape)
         return cls._conjunction((left, right)).without_empty() + gains
 
     @classmethod

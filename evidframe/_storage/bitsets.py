@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from evidframe.arrays import BoolArray, IntArray, Sets
 
 MACHINE_WIDTH = 62
-_FEW_SETS = 256
+_FEW_SETS = 128
 _GOLDEN = 0x9E3779B97F4A7C15  # 2**64 over the golden ratio, which spreads any run of keys
 
 
@@ -65,38 +65,38 @@ def elements(mask: int) -> list[int]:
 
 
 def factorize(sets: Sets, width: int) -> tuple[Sets, IntArray]:
-    """The distinct sets of a flat array, and the place of each entry among them.
+    """The distinct sets of a flat array, in no promised order, and the place of each entry."""
+    table, slots = slotted(sets, width)
+    is_used = np.zeros(len(table), dtype=bool)
+    is_used[slots] = True
+    used, places = np.flatnonzero(is_used), np.empty(len(table), dtype=np.int64)
+    places[used] = np.arange(len(used))
+    return as_sets(table.take(used), width), places.take(slots)
 
-    They come in rising order, or in an order in which they occur.
+
+def slotted(sets: Sets, width: int) -> tuple[Sets, IntArray]:
+    """A table of sets, and a slot of it for each entry, the same for equal sets.
+
+    Slots that no entry points to mean nothing. This takes linear time, and beats a sort.
     """
     if 1 << width <= max(4 * len(sets), 256):
-        used = np.zeros(1 << width, dtype=bool)
-        used[sets] = True
-        return used.nonzero()[0], (used.cumsum() - 1).take(sets)
-    delegates = _delegates(sets.astype(np.uint32) if width <= 32 else sets, _GOLDEN)
-    places = np.arange(len(sets), dtype=np.uint32)
-    own = np.flatnonzero(delegates == places)
-    places[own] = places[: len(own)]
-    delegates[:] = places.take(delegates, mode="clip")  # clip only skips the bounds checks
-    return sets.take(own, mode="clip"), delegates
+        return np.arange(1 << width), sets.astype(np.int64, copy=False)
+    return _hashed(sets.astype(np.uint32, copy=False) if width <= 32 else sets, _GOLDEN)
 
 
-def _delegates(keys: Sets, multiplier: int) -> IntArray:
-    """For each key, the position of one key that stands for all that equal it.
-
-    Each writes its position into a hash table and reads back who won the slot. Those that lost
-    it to another key try again. This takes linear time, and beats a sort.
-    """
+def _hashed(keys: Sets, multiplier: int) -> tuple[Sets, IntArray]:
+    """Write each key into a hash table. Those that another key overwrote go to a further table."""
     count, key_bits = len(keys), 8 * keys.itemsize
     if keys.dtype == object or count <= _FEW_SETS:
         seen: dict[int, int] = {}
-        return np.fromiter(map(seen.setdefault, keys.tolist(), itertools.count()), int, count)
+        return keys, np.fromiter(map(seen.setdefault, keys.tolist(), itertools.count()), int, count)
     hashes = keys.view(f"u{keys.itemsize}") * (multiplier >> (64 - key_bits) | 1)
-    hashes >>= key_bits - count.bit_length()
+    slot_bits = (count * 3 // 4).bit_length()
+    hashes >>= key_bits - slot_bits
     slots: IntArray = hashes.astype(np.int64)
-    table = np.empty(1 << count.bit_length(), dtype=np.uint32)
-    table[slots] = np.arange(count, dtype=np.uint32)
-    slots[:] = table.take(slots, mode="clip")
-    lost = np.flatnonzero(keys.take(slots, mode="clip") != keys)
-    slots[lost] = lost.take(_delegates(keys.take(lost), multiplier * _GOLDEN % 2**64))
-    return slots
+    table = np.empty(1 << slot_bits, dtype=keys.dtype)
+    table[slots] = keys
+    lost = np.flatnonzero(table.take(slots, mode="wrap") != keys)  # "wrap" is the quickest mode
+    further, further_slots = _hashed(keys.take(lost), multiplier * _GOLDEN % 2**64)
+    slots[lost] = further_slots + len(table)
+    return np.concatenate([table, further]), slots

@@ -30,8 +30,11 @@ Number: TypeAlias = Any  # Any: a float or a complex number, as the class decide
 Entries: TypeAlias = dict[int, Number]
 
 MAX_ENTRIES = 64
-ROUND_OFF = 1e-12
-"""Masses whose sum is this close to 1 are kept as they are."""
+ROUND_OFF = 1.005e-12
+"""Masses whose sum is this close to 1 are kept as they are.
+
+It is not a round number, so that typed decimals fall on the same side of it in any order.
+"""
 _MAX_PRODUCTS = 512
 _MAX_SUMMED = 64
 _MAX_LISTED_WIDTH = 7
@@ -144,7 +147,8 @@ class SmallAssignment(TableAssignment):
             for value in entries.values():
                 if value < 0.0:
                     return False
-        return abs(self._sum(entries.values()) - 1) <= ROUND_OFF
+        gap: float = abs(self._sum(entries.values()) - 1)
+        return gap <= ROUND_OFF
 
     def entries(self) -> Entries:
         return self._entries.copy()

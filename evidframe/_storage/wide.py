@@ -345,14 +345,20 @@ def _add(terms: Numbers, summation: Callable[[Numbers], Numbers]) -> Numbers:
 
 def _scatter(terms: FloatArray, groups: IntArray, count: int) -> Numbers:
     columns = terms.shape[1]
-    if groups.ndim == 1 and len(groups) <= count and (groups[1:] > groups[:-1]).all():
+    if (
+        groups.ndim == 1
+        and columns > 1
+        and len(groups) <= count
+        and (groups[1:] > groups[:-1]).all()
+    ):
         totals: Numbers = np.zeros((count, columns))
         totals[groups] = terms
     elif groups.ndim == 1 and columns > 4 and count <= _FEW_GROUPS:
         totals = (groups == np.arange(count)[:, None]).astype(float) @ terms
     else:
-        totals = np.bincount(_cells(groups, columns).ravel(), terms.ravel(), count * columns)
-    return totals.astype(float, copy=False).reshape(count, columns)
+        totals = np.zeros(count * columns)
+        np.add.at(totals, _cells(groups, columns).ravel(), terms.ravel())
+    return totals.reshape(count, columns)
 
 
 def _cells(groups: IntArray, columns: int) -> IntArray:

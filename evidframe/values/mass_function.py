@@ -157,14 +157,6 @@ class MassFunction(ABC):
 
         __delattr__ = __setattr__
 
-    @property
-    def _frame(self) -> Frame:
-        return self.frame
-
-    @property
-    def _assignment(self) -> Assignment:
-        return self.assignment
-
     @abstractmethod
     def mass(self, hypothesis: Hypothesis) -> RealOrComplex:
         """The mass of exactly this set."""

@@ -1,9 +1,10 @@
-"""Every kernel against exact fractions. The sizes here steer the primitives to each of them."""
+"""Every kernel against exact fractions, and that the primitives pick the kernel that suits."""
 
 import functools
 import math
 import operator
 import random
+import tracemalloc
 from collections import defaultdict
 from fractions import Fraction
 
@@ -12,6 +13,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evidframe._storage import small
+from evidframe._storage.kernels import dense, folding, pairing, ragged, summaries
 from evidframe.errors import TooLargeError
 from evidframe.primitives import (
     Assignment,
@@ -158,8 +161,148 @@ def test_a_dense_fusion_keeps_a_mass_that_inversion_would_lose():
 def test_an_explosion_is_refused_with_the_way_out():
     rng = random.Random(0)
     sources = [as_batch(50, draw_rows(rng, 50, 6000, 1, "shared")) for _ in range(2)]
-    with pytest.raises(TooLargeError, match="plausibility"):
+    with pytest.raises(TooLargeError, match=r"sampled_dempster.*plausibility"):
         conjunction(sources)
+
+
+KERNELS = {
+    "dictionary": (small.SmallAssignment, "_fit"),
+    "shared": (pairing, "_pair_shared"),
+    "simple": (pairing, "_intersect_simple"),
+    "dense": (dense, "intersect_by_commonality"),
+    "halves": (dense, "intersect_by_halves"),
+    "commonalities": (folding, "commonality"),
+    "shares by commonalities": (summaries, "_shares_by_commonality"),
+    "rounds": (folding, "conjoin_stacked"),
+    "ragged": (ragged.Ragged, "intersected"),
+    "one column": (folding, "_fold_column"),
+}
+
+
+def kernels_of(monkeypatch, operation, sources):
+    """The result of an operation, and the names of the kernels that it ran."""
+    ran = set()
+
+    def spy(name, kernel):
+        def noted(*arguments):
+            ran.add(name)
+            return kernel(*arguments)
+
+        return staticmethod(noted) if name == "dictionary" else noted
+
+    with monkeypatch.context() as patch:
+        for name, (home, attribute) in KERNELS.items():
+            patch.setattr(home, attribute, spy(name, getattr(home, attribute)))
+        result = operation(sources)
+    # A small result of any kernel is checked for becoming a dictionary.
+    return result, ran - {"dictionary"} or ran
+
+
+@pytest.mark.parametrize(
+    ("kernels", "width", "count", "sources", "rows", "style"),
+    [
+        ({"dictionary"}, 3, 3, 5, 1, "shared"),
+        ({"dictionary"}, 200, 18, 2, 1, "shared"),
+        ({"shared"}, 3, 3, 5, 1, "steep"),
+        ({"shared"}, 30, 40, 2, 1, "shared"),
+        ({"shared"}, 26, 3, 5, 40, "shared"),
+        ({"shared"}, 3, 3, 5, 9, "own"),
+        ({"simple"}, 12, 13, 3, 2, "simple"),
+        ({"dense"}, 7, 127, 2, 2, "shared"),
+        ({"dense", "halves"}, 7, 127, 2, 2, "steep"),
+        ({"commonalities"}, 5, 31, 4, 3, "shared"),
+        ({"rounds"}, 4, 4, 21, 3, "shared"),
+        ({"ragged"}, 26, 3, 5, 40, "own"),
+    ],
+)
+def test_each_kernel_is_picked_and_exact(monkeypatch, kernels, width, count, sources, rows, style):
+    rng = random.Random(0)
+    exact = [draw_rows(rng, width, count, rows, style) for _ in range(sources)]
+    joint, ran = kernels_of(monkeypatch, conjunction, [as_batch(width, each) for each in exact])
+    assert ran == kernels
+    bits = 706 if style == "steep" else 6
+    cases = ([in_units(row, bits) for row in case] for case in zip(*exact, strict=True))
+    assert_rows(joint, [functools.reduce(paired, case) for case in cases], bits * sources)
+
+
+def supports(rng, width, size, rows):
+    """Simple supports, each on a set of its own."""
+    sets = (sum(1 << bit for bit in rng.sample(range(width), size)) for _ in range(rows))
+    return [{focal: Fraction(5, 8), (1 << width) - 1: Fraction(3, 8)} for focal in sets]
+
+
+@pytest.mark.parametrize(
+    ("width", "size", "rows", "sources"), [(30, 22, 20, 6), (20, 15, 50, 8), (30, 22, 12, 8)]
+)
+def test_a_stack_forms_only_the_products_that_its_rows_need(
+    monkeypatch, width, size, rows, sources
+):
+    rng = random.Random(0)
+    exact = [supports(rng, width, size, rows) for _ in range(sources)]
+    joint, ran = kernels_of(monkeypatch, conjunction, [as_batch(width, each) for each in exact])
+    assert ran == {"ragged"}
+    assert len(joint.sets) <= 2**sources
+    assert_rows(joint, [functools.reduce(paired, case) for case in zip(*exact, strict=True)])
+
+
+def test_shares_take_commonalities_only_where_the_rows_fill_the_frame(monkeypatch):
+    rng = random.Random(0)
+    growing = [as_batch(10, draw_rows(rng, 10, 4, 9, "own")) for _ in range(30)]
+    nested = [[{(1 << rng.randint(1, 9)) - 1: 0.5, 1023: 0.5} for _ in range(40)] for _ in growing]
+    assert "shares by commonalities" in kernels_of(monkeypatch, conjunctive_shares, growing)[1]
+    chains = [
+        stack([Assignment.of(10, row).map_sets(rolled(at)) for at, row in enumerate(rows)])
+        for rows in nested
+    ]
+    assert kernels_of(monkeypatch, conjunctive_shares, chains)[1] == {"ragged"}
+
+
+def rolled(by):
+    return lambda sets: (sets << by % 10 | sets >> 10 - by % 10) & 1023
+
+
+def test_one_long_row_among_short_ones_goes_by_itself(monkeypatch):
+    """Paired as it stands, the dense row would be over the limit; alone it is transformed."""
+    rng = np.random.default_rng(0)
+    long = [Assignment.from_dense(rng.uniform(0.5, 1, 2**13)) for _ in range(2)]
+    short = [Assignment.of(13, {int(s): 0.5, 2**13 - 1: 0.5}) for s in rng.integers(1, 999, 200)]
+    rows = [[each, *short] for each in long]
+    joint, ran = kernels_of(monkeypatch, conjunction, [stack(each) for each in rows])
+    assert {"one column", "dense", "ragged"} <= ran
+    assert_same_rows(joint, [conjunction(case) for case in zip(*rows, strict=True)])
+
+
+def test_rows_that_are_long_in_different_sources_are_not_refused():
+    rng = random.Random(0)
+    long, short = (as_batch(50, draw_rows(rng, 50, count, 1, "shared")) for count in (6000, 2))
+    left, right = stack([long, short]), stack([short, long])
+    for fuse in conjunction, lambda pair: pair[0].pair(pair[1], operator.xor):
+        assert_same_rows(fuse([left, right]), [fuse([long, short]), fuse([short, long])])
+
+
+def assert_same_rows(batch, singles):
+    for row, single in zip(batch.rows(), singles, strict=True):
+        assert row.entries() == pytest.approx(single.entries(), rel=1e-10, abs=0)
+
+
+def test_a_result_too_large_for_memory_is_refused_before_it_is_built():
+    rows, full = np.full(100_000, 0.5), 2**30 - 1
+    sources = [Assignment.of(30, {full ^ 1 << bit: rows, full: rows}) for bit in range(12)]
+    tracemalloc.start()
+    with pytest.raises(TooLargeError, match="4,096 sets for each of 100,000"):
+        conjunction(sources)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 10**7
+
+
+def test_a_batch_that_would_take_many_minutes_is_refused_though_each_row_fits():
+    rng = random.Random(0)
+    rows = [as_batch(100, supports(rng, 100, 80, 50)) for _ in range(15)]
+    sources = [each.take(np.arange(20_000) % 50) for each in rows]
+    assert len(conjunction([source[0] for source in sources]).sets) > 10_000
+    with pytest.raises(TooLargeError, match=r"20,000 rows would take.*sampled_dempster"):
+        conjunctive_shares(sources)
 
 
 @given(st.lists(st.tuples(st.integers(1, 99), st.integers(-900, 900)), min_size=1, max_size=8))

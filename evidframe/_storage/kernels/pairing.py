@@ -1,13 +1,21 @@
 """Pair the entries of two tables, map each pair to a set, and merge."""
 
+import functools
 import operator
 from collections.abc import Callable
-from typing import NoReturn, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
-from evidframe._storage.bitsets import as_sets, factorize, set_sizes
+from evidframe._storage.bitsets import MACHINE_WIDTH, as_sets, factorize, set_sizes
 from evidframe._storage.kernels import dense
+from evidframe._storage.kernels.limits import (
+    MAX_PRODUCTS,
+    refuse_above_limit,
+    refuse_explosion,
+    refuse_long_wait,
+)
+from evidframe._storage.kernels.ragged import added_up
 from evidframe._storage.kernels.table import (
     CACHE_CELLS,
     Table,
@@ -17,30 +25,114 @@ from evidframe._storage.kernels.table import (
     join,
     merge,
     merge_by_owner,
-    refuse_above_limit,
 )
 from evidframe._storage.wide import WideArray
-from evidframe.arrays import Numbers, Sets
-from evidframe.errors import TooLargeError
+from evidframe.arrays import IntArray, Numbers, Sets
 
 SetOperation: TypeAlias = Callable[[Sets, Sets], Sets]
 PairWeight: TypeAlias = Callable[[Sets, Sets], Numbers]
+_Kernel: TypeAlias = Callable[[Table, Table], Table]
 
-MAX_PRODUCTS = 2**25
 MAX_DENSE_WIDTH = 22
 _MAX_HALVING_WIDTH = 19
 TINY_WIDTH = 3  # so few subsets that sharing them all beats a list for each column
+_FEW_PRODUCTS = 64  # for each column; so few cost less than looking for padding
+
+# Costs count products on shared sets, for which the merging is planned once for all columns.
+SECONDS_PER_COST = 2e-9
+_COST_OF_MERGING = 5
+_COST_OF_WIDE_SETS = 32  # Python integers against machine ones
 
 
 def pair(left: Table, right: Table, to: SetOperation, weight: PairWeight | None = None) -> Table:
     """The general kernel: every product is formed."""
-    products = left.entries * right.entries
-    if products > MAX_PRODUCTS:
+    return _by_need(functools.partial(_pair, to=to, weight=weight), left, right)
+
+
+def conflict_gains(
+    left: Table, right: Table, gain: Callable[[WideArray, WideArray], WideArray]
+) -> Table:
+    """What each set gains from the sets of the other table that it does not meet."""
+
+    def kernel(left: Table, right: Table) -> Table:
+        parts = []
+        for block in blocks(left.columns, left.entries * right.entries):
+            a, b = left.select(block), right.select(block)
+            parts.append(WideArray.concatenate([_gains(a, b, gain), _gains(b, a, gain)]))
+        return merge(append([left, right])._replace(amounts=WideArray.concatenate(parts, axis=1)))
+
+    return _by_need(kernel, left, right)
+
+
+def _by_need(kernel: _Kernel, left: Table, right: Table) -> Table:
+    """Run a kernel that forms every product, on groups of columns that have little padding."""
+    if is_mostly_padding(left, right):
+        left, right = left.compacted(), right.compacted()
+        products, columns = left.entries * right.entries, left.columns
+        is_uneven = products * columns > max(CACHE_CELLS, 2 * _products_needed(left, right).sum())
+        if is_uneven or products > MAX_PRODUCTS:
+            halves = slice(columns // 2), slice(columns // 2, None)
+            pairs = [(left.select(h).compacted(), right.select(h).compacted()) for h in halves]
+            return join([_by_need(kernel, *tables) for tables in pairs])
+    if (products := left.entries * right.entries) > MAX_PRODUCTS:
         refuse_explosion(products)
+    refuse_long_wait(cost_of_pairing(left, right) * SECONDS_PER_COST, left.columns)
+    return kernel(left, right)
+
+
+def _products_needed(left: Table, right: Table) -> IntArray:
+    """For each column, how many products have no padding as a factor."""
+    return left.lengths() * right.lengths()
+
+
+def cost_of_merging(width: int) -> int:
+    """The cost of a product whose set is looked up for it alone."""
+    return _COST_OF_MERGING * (1 if width <= MACHINE_WIDTH else _COST_OF_WIDE_SETS)
+
+
+def cost_of_pairing(left: Table, right: Table) -> int:
+    """The cost of forming every product, padding included."""
+    products, merging = left.entries * right.entries, cost_of_merging(left.width)
+    if left.shared and right.shared:
+        return products * (left.columns + merging)
+    return products * left.columns * merging
+
+
+def is_mostly_padding(left: Table, right: Table, *, any_counts: bool = False) -> bool:
+    """Whether forming only the products that the columns need is cheaper than forming all.
+
+    Padding must not be what gets a batch refused, so near a limit any padding counts.
+    """
+    products, columns = left.entries * right.entries, left.columns
+    if columns < 2 or products <= _FEW_PRODUCTS or not _drops_zeros(left, right):
+        return False
+    needed = int(_products_needed(left, right).sum())
+    if any_counts or products > MAX_PRODUCTS:
+        return needed < products * columns
+    return needed * cost_of_merging(left.width) < cost_of_pairing(left, right)
+
+
+def is_cheaper_apart(left: Table, right: Table) -> bool:
+    """Whether intersecting what each column needs is cheaper than `intersect`."""
+    merging, is_dense = cost_of_merging(left.width), _suits_dense(left, right)
+    if not (is_dense or _suits_simple(left, right)):
+        return not (left.shared and right.shared) or is_mostly_padding(left, right)
+    together, apart = cost_of_intersecting(left, right), _products_needed(left, right) * merging
+    if is_dense:  # a long column can be transformed by itself, though at twice the cost
+        apart = np.minimum(apart, 2 * together // left.columns)
+    return bool(apart.sum() < together)
+
+
+def _drops_zeros(*tables: Table) -> bool:
+    """Whether a zero is only padding. In another library's arrays it may carry a gradient."""
+    return all(type(table.amounts) is WideArray for table in tables)
+
+
+def _pair(left: Table, right: Table, to: SetOperation, weight: PairWeight | None) -> Table:
     if left.shared and right.shared:
         return _pair_shared(left, right, to, weight)
-    parts = []
-    for block in blocks(left.columns, products, 4 * CACHE_CELLS):
+    parts, products = [], left.entries * right.entries
+    for block in blocks(left.columns, products):
         a, b = left.select(block), right.select(block)
         sets = a.set_matrix[:, None], b.set_matrix[None]
         amounts = a.amounts[:, None] * b.amounts[None]
@@ -49,36 +141,27 @@ def pair(left: Table, right: Table, to: SetOperation, weight: PairWeight | None 
         shape = (products, a.columns)
         targets = np.broadcast_to(as_sets(to(*sets), left.width), amounts.shape).reshape(shape)
         parts.append(merge(Table(left.width, targets, amounts.reshape(shape))))
+        refuse_above_limit(parts[-1].entries, left.columns, parts[-1].cell_bytes)
     return join(parts)
 
 
 def _pair_shared(left: Table, right: Table, to: SetOperation, weight: PairWeight | None) -> Table:
     sets = left.sets[:, None], right.sets[None]
-    targets = np.broadcast_to(as_sets(to(*sets), left.width), (left.entries, right.entries))
-    distinct, places = factorize(targets.ravel(), left.width)
-    refuse_above_limit(len(distinct), left.columns)
+    targets = np.broadcast_to(as_sets(to(*sets), left.width), (left.entries, right.entries)).ravel()
     factors = None if weight is None else np.asarray(weight(*sets))[..., None]
-    parts = []
-    for block in blocks(left.columns, len(places)):
+
+    def products(block: slice) -> WideArray:
         amounts = left.amounts[:, None, block] * right.amounts[None, :, block]
-        if factors is not None:
-            amounts = amounts * factors
-        amounts = amounts.reshape((len(places), amounts.shape[2]))
-        parts.append(amounts.scatter(places, len(distinct)))
+        amounts = amounts if factors is None else amounts * factors
+        return amounts.reshape((len(targets), amounts.shape[2]))
+
+    if left.columns == 1 and _drops_zeros(left, right):
+        distinct, sums = added_up(targets, left.width, products(slice(1)))
+        return Table(left.width, as_sets(distinct, left.width), sums)
+    distinct, places = factorize(targets, left.width)
+    refuse_above_limit(len(distinct), left.columns, max(left.cell_bytes, right.cell_bytes))
+    parts = [products(b).scatter(places, len(distinct)) for b in blocks(left.columns, len(places))]
     return Table(left.width, distinct, WideArray.concatenate(parts, axis=1))
-
-
-def conflict_gains(
-    left: Table, right: Table, gain: Callable[[WideArray, WideArray], WideArray]
-) -> Table:
-    """An unmerged table of what each entry gains from the other table's sets that it misses."""
-    if (products := left.entries * right.entries) > MAX_PRODUCTS:
-        refuse_explosion(products)
-    parts = []
-    for block in blocks(left.columns, products):
-        a, b = left.select(block), right.select(block)
-        parts.append(WideArray.concatenate([_gains(a, b, gain), _gains(b, a, gain)]))
-    return append([left, right])._replace(amounts=WideArray.concatenate(parts, axis=1))
 
 
 def _gains(
@@ -91,30 +174,39 @@ def _gains(
     return gains.sum()
 
 
-def refuse_explosion(products: int, limit: int = MAX_PRODUCTS) -> NoReturn:
-    """Raise the error for a fusion with too many focal sets."""
-    raise TooLargeError(
-        f"This fusion would pair about {products:,} focal sets for one mass function, and the "
-        f"limit is {limit:,}. To decide without building the fused mass, use Dempster's "
-        "rule with decision='plausibility'. Otherwise summarise the sources to fewer focal sets."
-    )
-
-
 def intersect(left: Table, right: Table) -> Table:
     """Pair by intersection, with the kernel that suits the two tables."""
-    width, products = left.width, left.entries * right.entries
-    if width <= TINY_WIDTH:
+    if left.width <= TINY_WIDTH:
         left, right = (t if t.shared else from_dense(t.dense()) for t in (left, right))
-    elif width <= MAX_DENSE_WIDTH and products > (8 * width) << width and left.columns:
+    elif _suits_dense(left, right):
         if (table := _intersect_dense(left, right)) is not None:
             return table
-    elif products > 8 * width and _is_simple(left) and _is_simple(right):
+    elif _suits_simple(left, right):
         return _intersect_simple(left, right)
     return pair(left, right, operator.and_)
 
 
+def cost_of_intersecting(left: Table, right: Table) -> int:
+    """The cost of `intersect`, padding included."""
+    if _suits_dense(left, right):
+        return (left.width << left.width) * left.columns
+    if _suits_simple(left, right):
+        return 8 * left.width * left.columns
+    return cost_of_pairing(left, right)
+
+
+def _suits_dense(left: Table, right: Table) -> bool:
+    width, products = left.width, left.entries * right.entries
+    return width <= MAX_DENSE_WIDTH and products > (8 * width) << width and left.columns > 0
+
+
+def _suits_simple(left: Table, right: Table) -> bool:
+    return left.entries * right.entries > 8 * left.width and _is_simple(left) and _is_simple(right)
+
+
 def _intersect_dense(left: Table, right: Table) -> Table | None:
     width, parts = left.width, []
+    refuse_above_limit(1 << width, left.columns)
     for block in blocks(left.columns, 1 << width):
         a, b = left.select(block).dense(), right.select(block).dense()
         amounts = dense.intersect_by_commonality(a, b)

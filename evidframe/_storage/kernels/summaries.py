@@ -1,11 +1,11 @@
 """One number for each element of the frame, from a table or from a conjunction of tables."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from evidframe._storage.bitsets import MACHINE_WIDTH, set_sizes, unpack_sets
+from evidframe._storage.bitsets import MACHINE_WIDTH, as_sets, set_sizes, unpack_sets
 from evidframe._storage.kernels import folding
 from evidframe._storage.kernels.ragged import Ragged
 from evidframe._storage.kernels.table import CACHE_CELLS, Table, blocks
@@ -13,6 +13,7 @@ from evidframe._storage.wide import WideArray
 from evidframe.arrays import FloatArray, IntArray, Sets
 
 _BITS_PER_TALLY = 9
+_HELD_CELLS = 2**24
 _LONG_COLUMN = 200  # from here on, tallying by parts of the bitmask beats unpacking it
 
 
@@ -46,14 +47,20 @@ def _can_tally(width: int, amounts: WideArray, entries: float) -> bool:
 def _tally(width: int, columns: int, column: IntArray, sets: Sets, amounts: WideArray) -> WideArray:
     """The contour, by adding up the amounts for each pattern of a few bits at a time."""
     bits, totals = _BITS_PER_TALLY, []
-    members, offsets = unpack_sets(np.arange(1 << bits), bits), column << bits
+    members, offsets = _pattern_members(), (column << bits).astype(sets.dtype)
     for low in range(0, width, bits):
         patterns = sets >> low
         patterns &= (1 << bits) - 1
         patterns |= offsets
-        tallies = np.bincount(patterns.ravel(), amounts.array.ravel(), columns << bits)
+        tallies = np.zeros(columns << bits)
+        np.add.at(tallies, patterns.astype(np.int64, copy=False).ravel(), amounts.array.ravel())
         totals.append(members @ tallies.reshape(columns, 1 << bits).T)
     return WideArray(np.concatenate(totals)[:width])
+
+
+@functools.cache
+def _pattern_members() -> FloatArray:
+    return unpack_sets(np.arange(1 << _BITS_PER_TALLY), _BITS_PER_TALLY).astype(float)
 
 
 def shares(table: Table) -> WideArray:
@@ -68,21 +75,32 @@ def shares(table: Table) -> WideArray:
 
 def conjunctive_shares(tables: Sequence[Table]) -> WideArray:
     """The shares of the conjunction, up to a factor for each column."""
-    if folding.gain_of_commonalities(tables) >= 1:
-        slices = blocks(tables[0].columns, 1 << tables[0].width)
+    width, columns = tables[0].width, tables[0].columns
+    if folding.suits_commonalities(tables, 1):
+        slices = blocks(columns, 1 << width)
         parts = [_shares_by_commonality([t.select(block) for t in tables]) for block in slices]
-    elif folding.suits_ragged(tables):
-        parts = [_ragged_shares(products) for products in folding.fold_ragged(tables)]
     else:
-        parts = [shares(folding.fold(tables))]
+        parts = [
+            shares(run) if isinstance(run, Table) else _ragged_shares(run)
+            for block in _held_at_once(tables)
+            for run in folding.folded_runs([table.select(block) for table in tables])
+        ]
     return WideArray.concatenate(parts, axis=1)
 
 
+def _held_at_once(tables: Sequence[Table]) -> Iterator[slice]:
+    """Blocks of columns whose conjunction fits in memory. Ragged runs see to that themselves."""
+    entries = min(folding.most_entries(tables), CACHE_CELLS) if all(t.shared for t in tables) else 0
+    return blocks(tables[0].columns, entries, _HELD_CELLS)
+
+
 def _ragged_shares(products: Ragged) -> WideArray:
-    width, columns, column, sets, amounts = products
-    each = amounts[:, 0] / np.maximum(np.bitwise_count(sets), 1)
-    if _can_tally(width, each, len(sets) / max(columns, 1)):
-        return _tally(width, columns, column, sets, each)
+    width, columns, keys, amounts = products
+    if _can_tally(width, amounts, len(keys) / columns):
+        sets = products.sets if keys.dtype != object else as_sets(products.sets, width)
+        each = amounts[:, 0] / np.maximum(np.bitwise_count(sets), 1)
+        if each.is_plain:
+            return _tally(width, columns, products.column, sets, each)
     return shares(Table(width, *products.merged().padded()))
 
 

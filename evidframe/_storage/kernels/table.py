@@ -8,12 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from evidframe._storage.bitsets import factorize
+from evidframe._storage.kernels.limits import MAX_BYTES, refuse_above_limit
 from evidframe._storage.kernels.ragged import Ragged, padding
 from evidframe._storage.wide import WideArray
 from evidframe.arrays import BoolArray, IntArray, Sets
-from evidframe.errors import TooLargeError
 
-MAX_CELLS = 2**29
 CACHE_CELLS = 2**16
 """Work on about this many numbers at a time, so that they stay in the processor's cache."""
 
@@ -69,11 +68,30 @@ class Table(NamedTuple):
             sets, amounts = sets[focal], amounts[focal]
         return Table(self.width, sets, amounts)
 
+    @property
+    def cell_bytes(self) -> int:
+        """The memory that one entry of one column takes."""
+        return 8 * (1 + self.amounts.is_complex + (not self.amounts.is_plain) + (not self.shared))
+
+    def lengths(self) -> IntArray:
+        """How many entries of each column are not padding."""
+        return np.asarray(np.count_nonzero(self.amounts.nonzero, axis=0))
+
+    def compacted(self) -> Table:
+        """With only as many entries as the longest column needs."""
+        is_focal = self.amounts.nonzero
+        used, longest = is_focal.any(axis=1), int(self.lengths().max(initial=1))
+        if np.count_nonzero(used) == longest:
+            table = self.keep(np.asarray(used))
+        else:
+            table = Table(self.width, *self.ragged().padded())
+        return table._replace(sets=table.sets.reshape(-1)) if self.columns == 1 else table
+
     def ragged(self) -> Ragged:
         """The entries that are not padding."""
         column, row = self.amounts.nonzero.T.nonzero()
         sets = self.sets[row] if self.shared else self.sets[row, column]
-        return Ragged(self.width, self.columns, column, sets, self.amounts[row, column, None])
+        return Ragged.of(self.width, self.columns, column, sets, self.amounts[row, column, None])
 
     def dense(self) -> WideArray:
         """The amounts on all subsets, in the order of their bitmasks."""
@@ -92,16 +110,6 @@ def blocks(columns: int, cells_per_column: int, cells: int = CACHE_CELLS) -> Ite
     """Slices of the columns that each hold about `cells` numbers."""
     step = max(1, cells // max(1, cells_per_column))
     return (slice(start, start + step) for start in range(0, max(1, columns), step))
-
-
-def refuse_above_limit(entries: int, columns: int) -> None:
-    """Raise an error if a table of this size would not fit in memory."""
-    if entries * max(1, columns) > MAX_CELLS:
-        count = f"{entries:,}" if entries < 2**60 else f"2^{entries.bit_length() - 1}"
-        raise TooLargeError(
-            f"This needs {count} sets for each of {columns:,} mass functions, and the limit is "
-            f"{MAX_CELLS:,} numbers in all. Work on fewer rows at a time, or on a coarser frame."
-        )
 
 
 def merge(table: Table) -> Table:
@@ -146,10 +154,10 @@ def join(tables: Sequence[Table]) -> Table:
         return tables[0]
     width, longest = tables[0].width, max(table.entries for table in tables)
     columns = sum(table.columns for table in tables)
-    refuse_above_limit(longest, columns)
+    refuse_above_limit(longest, columns, max(table.cell_bytes for table in tables))
     if all(table.shared for table in tables):
         sets, places = factorize(np.concatenate([table.sets for table in tables]), width)
-        if worth_sharing(len(sets), longest):
+        if worth_sharing(len(sets), longest) and len(sets) * columns * 8 <= MAX_BYTES:
             each = np.split(places, np.cumsum([table.entries for table in tables])[:-1])
             parts = [t.amounts.scatter(p, len(sets)) for t, p in zip(tables, each, strict=True)]
             return Table(width, sets, WideArray.concatenate(parts, axis=1))
@@ -186,4 +194,4 @@ def owners_of(lengths: Sequence[int]) -> IntArray:
 
 def worth_sharing(distinct_sets: int, longest_column: int) -> bool:
     """Whether one list of sets for all columns beats a list for each."""
-    return distinct_sets <= max(64, 4 * longest_column)
+    return distinct_sets <= max(16, 4 * longest_column)

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from evidframe.primitives import Assignment, IntArray, Sets, WideArray
+from evidframe.primitives import Assignment, FloatArray, IntArray, Sets, WideArray, concatenate
+
+_FEW_SOURCES = 10
+_LOG_FEW_TUPLES = math.log(2**14)
+_LOG_MOST_WASTE = math.log(4)
 
 
 class FocalList(NamedTuple):
@@ -55,3 +59,29 @@ def focal_lists(sources: Sequence[Assignment]) -> list[FocalList]:
         flat = sets.reshape(len(sets), math.prod(sets.shape[1:]))
         lists.append(FocalList(flat, masses.reshape((len(sets), rows))).without_padding())
     return lists
+
+
+def log_tuples(sources: Sequence[Assignment]) -> FloatArray:
+    """For each row, the logarithm of the number of ways to pick a focal set from every source."""
+    lengths = [np.count_nonzero(source.amounts.nonzero, axis=0) for source in sources]
+    return np.asarray(np.log(lengths).reshape(len(sources), -1).sum(axis=0))
+
+
+def in_even_groups(
+    fuse: Callable[[Sequence[Assignment], list[FocalList]], Assignment],
+    sources: Sequence[Assignment],
+) -> Assignment:
+    """Fuse the sources with their lists, in groups of rows if a few long rows pad the rest."""
+    lists = focal_lists(sources)
+    rows, padded = lists[0].rows, sum(math.log(len(focal.sets)) for focal in lists)
+    if rows < 2 or padded + math.log(rows) < _LOG_FEW_TUPLES:
+        return fuse(sources, lists)
+    needed = log_tuples(sources)
+    # Over many sources the cost is linear, so what counts is the padding of a few of them.
+    waste = (padded - needed.mean()) * min(1, _FEW_SOURCES / len(sources))
+    if waste < _LOG_MOST_WASTE:
+        return fuse(sources, lists)
+    order = np.argsort(needed, kind="stable")
+    halves = ([source.take(half) for source in sources] for half in np.array_split(order, 2))
+    fused = concatenate([in_even_groups(fuse, half) for half in halves])
+    return fused.take(np.argsort(order).reshape(sources[0].shape))

@@ -8,13 +8,19 @@ import numpy as np
 
 from evidframe import CombinationRule, Property, RealMass
 from evidframe.errors import TooLargeError
-from evidframe.primitives import Assignment, WideArray, blocks, conjunction
+from evidframe.primitives import Assignment, WideArray, blocks, conjunction, refuse_long_wait
 from evidframe_methods.citations import DSMT
-from evidframe_methods.rules.focal_lists import FocalList, focal_lists
+from evidframe_methods.rules.focal_lists import FocalList, in_even_groups, log_tuples
 from evidframe_methods.rules.pcr_integral import integrated_gains, is_worth_integrating
 
 MAX_PCR5_WORK = 2 * 10**8
 """The most tuples of focal sets, times the square of the number of sources, that PCR5 lists."""
+
+_SECONDS_PER_PCR5_STEP = 5e-9
+_INSTEAD = (
+    "Use pcr6, whose cost is linear in the sources, or fuse two at a time with "
+    "Sequential(PCR5()), which is named 'sequential:rule=pcr5'."
+)
 
 
 @attrs.frozen
@@ -46,12 +52,7 @@ class PCR6(CombinationRule[RealMass, RealMass]):
         masses = [source.assignment for source in sources]
         if len(masses) == 2:
             return masses[0].redistribute(masses[1], lambda x, y: x * y * (x / (x + y)))
-        lists, width = focal_lists(masses), masses[0].width
-        if is_worth_integrating(lists, width):
-            gains = integrated_gains(lists, width)
-        else:
-            gains = _by_rows(_pcr6_gains, lists)
-        return _restored(conjunction(masses), lists, gains)
+        return in_even_groups(_pcr6, masses)
 
 
 @attrs.frozen
@@ -84,15 +85,27 @@ class PCR5(CombinationRule[RealMass, RealMass]):
     def formula(self, sources: Sequence[RealMass]) -> Assignment:
         if len(sources) <= 2:
             return PCR6().formula(sources)
-        lists = focal_lists([source.assignment for source in sources])
-        if (count := _tuples(lists)) * len(lists) ** 2 > MAX_PCR5_WORK:
+        masses = [source.assignment for source in sources]
+        tuples, count = log_tuples(masses), len(masses)
+        if (most := tuples.max(initial=0)) > math.log(MAX_PCR5_WORK / count**2):
             raise TooLargeError(
-                f"PCR5 of these {len(lists):,} sources would list about 10^{math.log10(count):.0f} "
-                f"tuples of focal sets, and its limit is {MAX_PCR5_WORK // len(lists) ** 2:,}. "
-                "Use pcr6, whose cost is linear in the sources, or fuse two at a time with "
-                "Sequential(PCR5()), which is named 'sequential:rule=pcr5'."
+                f"PCR5 of these {count:,} sources would list about 10^{most / math.log(10):.0f} "
+                f"tuples of focal sets, and its limit is {MAX_PCR5_WORK // count**2:,}. {_INSTEAD}"
             )
-        return _restored(conjunction(sources), lists, _by_rows(_pcr5_gains, lists))
+        seconds = np.exp(tuples).sum() * count**2 * _SECONDS_PER_PCR5_STEP
+        refuse_long_wait(seconds, len(tuples), _INSTEAD)
+        return in_even_groups(_pcr5, masses)
+
+
+def _pcr6(sources: Sequence[Assignment], lists: list[FocalList]) -> Assignment:
+    width = sources[0].width
+    if is_worth_integrating(lists, width):
+        return _restored(conjunction(sources), lists, integrated_gains(lists, width))
+    return _restored(conjunction(sources), lists, _by_rows(_pcr6_gains, lists))
+
+
+def _pcr5(sources: Sequence[Assignment], lists: list[FocalList]) -> Assignment:
+    return _restored(conjunction(sources), lists, _by_rows(_pcr5_gains, lists))
 
 
 def _restored(joint: Assignment, lists: Sequence[FocalList], gains: WideArray) -> Assignment:
