@@ -12,7 +12,7 @@ from evidframe.roles.conflict import conflict, weight_of_conflict
 from evidframe.roles.decision import DecisionRule, ScoringDecision
 from evidframe.roles.features import TrainingData
 from evidframe.roles.generator import BPAGenerator, FittedGenerator, SourceModel, Sources
-from evidframe.roles.kinds import Kind
+from evidframe.roles.kinds import Kind, Shared
 from evidframe.roles.learning import LabelledSources
 from evidframe.roles.measure import Measure, PairwiseMeasure, ProbabilityTransform, SingleMeasure
 from evidframe.roles.method import Method, Property
@@ -80,6 +80,7 @@ __all__ = [
     "ScoringDecision",
     "Selection",
     "ShaferFrame",
+    "Shared",
     "Shortcut",
     "SimpleDecision",
     "SimpleGenerator",

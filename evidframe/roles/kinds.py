@@ -22,17 +22,24 @@ In = TypeVar("In", bound=MassFunction, default=RealMass)
 In_contra = TypeVar("In_contra", bound=MassFunction, contravariant=True, default=RealMass)
 Out_co = TypeVar("Out_co", bound=MassFunction, covariant=True, default=RealMass)
 Out = TypeVar("Out", bound=MassFunction)
-Shared = TypeVar(
-    "Shared",
-    RealMass,
-    OpenMass,
-    ComplexMass,
-    OpenComplexMass,
-    RealMass | OpenMass,
-    ComplexMass | OpenComplexMass,
-    MassFunction,
-)
-"""What several parts all take. With no such list, mypy would let parts share no kind at all."""
+
+# `Shared` is what several parts all take. Without a list of choices mypy would let them share no
+# kind at all, and with one pyright would take the widest part's. Only mypy reads MYPY as true.
+MYPY = False
+if MYPY:
+    Shared = TypeVar(
+        "Shared",
+        RealMass,
+        OpenMass,
+        ComplexMass,
+        OpenComplexMass,
+        RealMass | OpenMass,
+        ComplexMass | OpenComplexMass,
+        MassFunction,
+    )
+else:
+    Shared = TypeVar("Shared", bound=MassFunction)
+
 Kind = TypeVar("Kind", RealMass, OpenMass, ComplexMass, OpenComplexMass, default=RealMass)
 """Any one kind, for a method that gives back the kind that it takes."""
 

@@ -60,7 +60,7 @@ class Mixed(DoubtingMixin, Dempster):
 
 
 @pytest.mark.parametrize("rule", [Doubting(), Mixed()])
-@pytest.mark.parametrize("order", itertools.permutations(["fused", "decision", "pignistic"]))
+@pytest.mark.parametrize("order", list(itertools.permutations(["fused", "decision", "pignistic"])))
 def test_a_new_formula_inherits_no_shortcut_and_no_claim(rule, order):
     # Plain Dempster follows the one sure source. Discounted, the two others outweigh it.
     sources = [support("a", 0.7), support("a", 0.7), support("b", 0.99).broadcast_to((2,))]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Self, TypeAlias
+from typing import Any, Self, TypeAlias, TypeVar
 
 import attrs
 import numpy as np
@@ -19,8 +19,10 @@ from evidframe import (
 )
 from evidframe.errors import KindError, SettingError, nearest
 from evidframe.primitives import Assignment, BoolArray, In, Kinds, Out_co
-from evidframe_methods.combinators.parts import require_rule
+from evidframe_methods.combinators.parts import Out, changed, require_rule
 
+_Taken = TypeVar("_Taken", bound=MassFunction)
+_Between = TypeVar("_Between", bound=MassFunction)
 _Members: TypeAlias = tuple[str | int, ...]
 _Rule: TypeAlias = CombinationRule[Any, Any]  # the constructor has checked that the kinds fit
 
@@ -48,7 +50,7 @@ def _within_group(listed: _Members, selection: Selection) -> Selection:
     return Selection(names if isinstance(selection.names[0], str) else range(len(names)), kept)
 
 
-@attrs.frozen
+@attrs.frozen(init=False)
 class Grouped(CombinationRule[In, Out_co]):
     r"""Fuse the sources of each group by one rule, and the results of the groups by another.
 
@@ -87,9 +89,13 @@ class Grouped(CombinationRule[In, Out_co]):
     within: CombinationRule[In, Any] | Sequence[CombinationRule[In, Any]]
     between: CombinationRule[Any, Out_co]
 
-    def __attrs_post_init__(self) -> None:
-        if isinstance(self.within, list):
-            object.__setattr__(self, "within", tuple(self.within))
+    def __init__(
+        self: "Grouped[_Taken, Out]",
+        groups: Iterable[Iterable[str | int]] | Mapping[str, Iterable[str | int]],
+        within: CombinationRule[_Taken, _Between] | Sequence[CombinationRule[_Taken, _Between]],
+        between: CombinationRule[_Between, Out],
+    ) -> None:
+        self.__attrs_init__(groups, tuple(within) if isinstance(within, list) else within, between)
         if len(self._inner) != len(self.groups) or not self.groups:
             raise SettingError(
                 f"Grouped needs one or more groups and a rule within each, but it has "
@@ -174,7 +180,7 @@ class Grouped(CombinationRule[In, Out_co]):
                 rules.append(rule.selected(inside))
                 kept.append(number)
         between = self.between.selected(Selection(self._names or range(len(everyone)), kept))
-        return attrs.evolve(self, groups=groups, within=rules, between=between)
+        return changed(self, groups=groups, within=rules, between=between)
 
     @property
     def _names(self) -> list[str] | None:
@@ -223,4 +229,4 @@ class Grouped(CombinationRule[In, Out_co]):
             )
         flags = np.array([data.present[places].any(axis=0) for places in everyone])
         between = self.between.learn(LabelledSources(fused, flags, data.labels, self._names))
-        return attrs.evolve(self, within=rules, between=between)
+        return changed(self, within=rules, between=between)

@@ -6,15 +6,16 @@ from typing import Self
 import attrs
 import numpy as np
 
-from evidframe import CombinationRule, Frame, LabelledSources, MassFunction, conflict
+from evidframe import CombinationRule, Frame, LabelledSources, MassFunction, Shared, conflict
 from evidframe.errors import FrameError, KindError
 from evidframe.primitives import KINDS, Assignment, BoolArray, In, Kinds, Out_co, between
-from evidframe_methods.combinators.parts import require_rule
+from evidframe_methods.combinators.parts import Out, changed, require_rule
 
+_USUAL_THRESHOLD = 0.8
 _ROUND_OFF = 1e-12  # so that a conflict at the threshold goes one way, whatever the sources' order
 
 
-@attrs.frozen
+@attrs.frozen(init=False)
 class Switch(CombinationRule[In, Out_co]):
     r"""Fuse each row by one rule if its sources agree, and by another if they conflict.
 
@@ -45,14 +46,20 @@ class Switch(CombinationRule[In, Out_co]):
 
     low: CombinationRule[In, Out_co]
     high: CombinationRule[In, Out_co]
-    threshold: float = attrs.field(default=0.8, validator=between(0, 1))
+    threshold: float = attrs.field(default=_USUAL_THRESHOLD, validator=between(0, 1))
 
-    def __attrs_post_init__(self) -> None:
-        require_rule(self.low, "The setting low of Switch")
-        require_rule(self.high, "The setting high of Switch")
+    def __init__(
+        self: "Switch[Shared, Out]",
+        low: CombinationRule[Shared, Out],
+        high: CombinationRule[Shared, Out],
+        threshold: float = _USUAL_THRESHOLD,
+    ) -> None:
+        require_rule(low, "The setting low of Switch")
+        require_rule(high, "The setting high of Switch")
+        self.__attrs_init__(low, high, threshold)
         if not self.accepts:
-            low, high = type(self.low).__name__, type(self.high).__name__
-            raise KindError(f"Switch needs a kind of mass that both {low} and {high} take.")
+            both = f"{type(low).__name__} and {type(high).__name__}"
+            raise KindError(f"Switch needs a kind of mass that both {both} take.")
 
     @property
     def accepts(self) -> Kinds:
@@ -88,7 +95,7 @@ class Switch(CombinationRule[In, Out_co]):
         return self.low.learns or self.high.learns
 
     def learn(self, data: LabelledSources[In]) -> Self:
-        return attrs.evolve(self, low=self.low.learn(data), high=self.high.learn(data))
+        return changed(self, low=self.low.learn(data), high=self.high.learn(data))
 
     def _is_high(self, sources: Sequence[In], present: BoolArray) -> BoolArray:
         amount = np.abs(conflict(sources, present=present))

@@ -1,17 +1,33 @@
 """Folding a rule over the sources."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import Any, TypeVar, overload
 
 import attrs
 
-from evidframe import CombinationRule, Frame, MassFunction
+from evidframe import (
+    CombinationRule,
+    ComplexMass,
+    Frame,
+    Kind,
+    MassFunction,
+    OpenComplexMass,
+    OpenMass,
+    RealMass,
+)
 from evidframe.errors import FrameError, KindError
 from evidframe.primitives import Assignment, In, Kinds, Out_co
 from evidframe_methods.citations import DSMT
+from evidframe_methods.combinators.parts import require_rule
+
+_Real = TypeVar("_Real", RealMass, OpenMass)
+_Complex = TypeVar("_Complex", ComplexMass, OpenComplexMass)
 
 
-@attrs.frozen
-class Sequential(CombinationRule[In | Out_co, Out_co]):
+@attrs.frozen(init=False)
+class Sequential(CombinationRule[In, Out_co]):
     r"""Fuse the first two sources, then the result with the third, and so on.
 
     $$m = (\dots((m_1 \oplus m_2) \oplus m_3) \dots) \oplus m_t$$
@@ -23,7 +39,6 @@ class Sequential(CombinationRule[In | Out_co, Out_co]):
         rule: The rule of each step. It must take the kind of mass that it gives.
 
     Examples:
-        >>> from evidframe import RealMass
         >>> from evidframe.methods import Yager
         >>> frame = Frame.of(["a", "b"])
         >>> a, b = RealMass(frame, {"a": 1}), RealMass(frame, {"b": 1})
@@ -39,11 +54,23 @@ class Sequential(CombinationRule[In | Out_co, Out_co]):
     citation = DSMT
     per_source = ()  # the rule within always gets two: the result so far and the next source
 
-    rule: CombinationRule[In | Out_co, Out_co]
+    rule: CombinationRule[Any, Out_co]  # Any: what the fold takes, and also what it gives
 
-    def __attrs_post_init__(self) -> None:
-        if not isinstance(self.rule, CombinationRule):
-            raise KindError(f"Sequential takes a rule, such as Yager(), not {self.rule!r}.")
+    @overload
+    def __init__(
+        self: Sequential[RealMass | OpenMass, _Real],
+        rule: CombinationRule[RealMass | OpenMass, _Real],
+    ) -> None: ...
+    @overload
+    def __init__(
+        self: Sequential[ComplexMass | OpenComplexMass, _Complex],
+        rule: CombinationRule[ComplexMass | OpenComplexMass, _Complex],
+    ) -> None: ...
+    @overload
+    def __init__(self: Sequential[Kind, Kind], rule: CombinationRule[Kind, Kind]) -> None: ...
+    def __init__(self, rule: CombinationRule[Any, Any]) -> None:
+        require_rule(rule, "What Sequential folds")
+        self.__attrs_init__(rule)
         if not self.accepts:
             gives = self.rule.output_kind(self.rule.accepts[0]).__name__
             raise KindError(
@@ -62,7 +89,7 @@ class Sequential(CombinationRule[In | Out_co, Out_co]):
     def output_frame(self, frame: Frame) -> Frame:
         return self.rule.output_frame(frame)
 
-    def formula(self, sources: Sequence[In | Out_co]) -> Assignment:
+    def formula(self, sources: Sequence[In]) -> Assignment:
         running = self.rule.combine(sources[:2])
         if sources[2:] and running.frame.theta != sources[0].frame.theta:
             raise FrameError(

@@ -26,15 +26,20 @@ from evidframe.methods import (
     CECR,
     CWAC,
     GCECR,
+    Cautious,
     Conjunctive,
     Dempster,
     DengEntropyWeighting,
     Discount,
+    Grouped,
     JousselmeDistance,
     JousselmeWeighting,
+    LearnedDiscount,
     MaxPignistic,
+    Normalized,
     Ode,
     Sequential,
+    Switch,
     Yager,
 )
 from evidframe.primitives import Assignment, Complex, FloatArray, Real, conjunction
@@ -116,6 +121,19 @@ def rules_that_change_the_kind() -> None:
     assert_type(Sequential(Conjunctive()).combine([m1, m2]), OpenMass)
 
 
+def composition() -> None:
+    narrowed: CombinationRule[RealMass, RealMass] = Yager()
+    weighted = FusionPipeline(Yager(), DengEntropyWeighting())
+    assert_type(weighted, FusionPipeline[RealMass, RealMass])
+    grouped = Grouped([["left"], ["right"]], within=Normalized(Cautious()), between=weighted)
+    assert_type(grouped.combine({"left": m1, "right": m2.to_open()}), RealMass)
+    assert_type(Switch(low=narrowed, high=weighted, threshold=0.8).combine([m1, m2]), RealMass)
+    assert_type(FusionPipeline(Sequential(weighted)).run({"one": m1}).fused, RealMass)
+    learning = FusionPipeline(Dempster(), steps=[LearnedDiscount()])
+    fitted = learning.fit([RealMass.stack([m1, m2])], ["bearing", "gear"])
+    assert_type(fitted, FusionPipeline[RealMass, RealMass])
+
+
 def by_name() -> None:
     assert_type(registry.rule("dempster", kind=RealMass).combine([m1, m2]), RealMass)
     conjunctive = registry.rule("conjunctive", kind=RealMass, output=OpenMass)
@@ -157,6 +175,7 @@ PROGRAMS = (
     batches,
     pipelines,
     rules_that_change_the_kind,
+    composition,
     by_name,
     classifiers,
     a_rule_for_any_kind,

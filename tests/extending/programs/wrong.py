@@ -1,4 +1,4 @@
-"""What mypy must reject: under --strict, an ignore that silences nothing is an error.
+"""What type checkers must reject: each line that is marked as rejected, and no other.
 
 The docstring of each mistake is part of the message that it raises at run time.
 """
@@ -10,8 +10,11 @@ from evidframe.methods import (
     Conjunctive,
     Dempster,
     DengEntropy,
+    DengEntropyWeighting,
     JousselmeWeighting,
     Sequential,
+    Switch,
+    Yager,
 )
 from tests.extending.programs.one_case import MyBelief, MyDiscount
 from tests.extending.programs.right import m1
@@ -21,58 +24,68 @@ complex_mass, open_mass = m1.to_complex(), m1.to_open()
 
 def dempster_on_complex_masses() -> None:
     """Dempster takes RealMass, but source 0 is ComplexMass"""
-    Dempster().combine([complex_mass, complex_mass])  # type: ignore[list-item]
+    Dempster().combine([complex_mass, complex_mass])  # rejected
 
 
 def a_list_of_mixed_kinds() -> None:
     """CECR takes ComplexMass, but source 1 is RealMass. Widen it"""
-    CECR().combine([complex_mass, m1])  # type: ignore[list-item]
+    CECR().combine([complex_mass, m1])  # rejected
 
 
 def a_mixed_list_in_a_variable() -> None:
     """Dempster takes RealMass, but source 1 is OpenMass"""
     sources = [m1, open_mass]
-    FusionPipeline(Dempster()).run(sources)  # type: ignore[arg-type]
+    FusionPipeline(Dempster()).run(sources)  # rejected
 
 
 def a_mixed_batch() -> None:
     """A batch of RealMass cannot hold ComplexMass"""
-    RealMass.stack([m1, complex_mass])  # type: ignore[list-item]
+    RealMass.stack([m1, complex_mass])  # rejected
 
 
 def a_real_weighting_before_a_complex_rule() -> None:
     """JousselmeWeighting takes RealMass or OpenMass; CECR takes ComplexMass"""
-    FusionPipeline(rule=CECR(), weighting=JousselmeWeighting())  # type: ignore[misc]
+    FusionPipeline(rule=CECR(), weighting=JousselmeWeighting())  # rejected
 
 
 def a_real_step_before_a_complex_rule() -> None:
     """MyDiscount takes RealMass; CECR takes ComplexMass"""
-    FusionPipeline(CECR(), steps=[MyDiscount()])  # type: ignore[misc]
+    FusionPipeline(CECR(), steps=[MyDiscount()])  # rejected
 
 
 def a_closed_decision_after_an_open_rule() -> None:
     """MyBelief takes RealMass"""
-    FusionPipeline(Conjunctive(), decision=MyBelief())  # type: ignore[misc]
+    FusionPipeline(Conjunctive(), decision=MyBelief())  # rejected
 
 
 def a_fold_of_a_rule_that_refuses_its_output() -> None:
     """CWAC"""
-    Sequential(CWAC())  # type: ignore[misc]
+    Sequential(CWAC())  # rejected
 
 
 def an_entropy_of_an_open_mass() -> None:
     """DengEntropy takes RealMass, but this is OpenMass"""
-    DengEntropy()(open_mass)  # type: ignore[arg-type]
+    DengEntropy()(open_mass)  # rejected
 
 
 def a_rule_by_name_on_another_kind() -> None:
     """CECR takes ComplexMass, but this is RealMass"""
-    registry.rule("cecr", kind=ComplexMass).combine([m1])  # type: ignore[list-item]
+    registry.rule("cecr", kind=ComplexMass).combine([m1])  # rejected
+
+
+def open_masses_for_a_pipeline_with_one_closed_part() -> None:
+    """DengEntropyWeighting takes RealMass, but source 'door' is OpenMass"""
+    FusionPipeline(Yager(), DengEntropyWeighting()).run({"door": open_mass})  # rejected
+
+
+def open_masses_for_a_switch_with_one_closed_rule() -> None:
+    """Switch takes RealMass, but this is OpenMass"""
+    Switch(Dempster(), Yager()).combine([open_mass])  # rejected
 
 
 def a_class_in_place_of_a_rule() -> None:
     """Call it: Dempster()"""
-    FusionPipeline(Dempster)  # type: ignore[arg-type]
+    FusionPipeline(Dempster)  # rejected
 
 
 MISTAKES = [
