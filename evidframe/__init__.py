@@ -14,6 +14,7 @@ from evidframe.roles.features import TrainingData
 from evidframe.roles.generator import BPAGenerator, FittedGenerator, SourceModel, Sources
 from evidframe.roles.kinds import Kind, Shared
 from evidframe.roles.learning import LabelledSources
+from evidframe.roles.limits import Limits
 from evidframe.roles.measure import Measure, PairwiseMeasure, ProbabilityTransform, SingleMeasure
 from evidframe.roles.method import Method, Property
 from evidframe.roles.rule import CombinationRule, Shortcut
@@ -62,6 +63,7 @@ __all__ = [
     "Kind",
     "Label",
     "LabelledSources",
+    "Limits",
     "MassFunction",
     "Masses",
     "Measure",

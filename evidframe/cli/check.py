@@ -8,6 +8,7 @@ from evidframe.cli.methods import entries_named, role_option
 from evidframe.errors import SettingError
 from evidframe.lookup.registry import registry
 from evidframe.roles.method import Method
+from evidframe.roles.rule import CombinationRule
 from evidframe.testing import CheckReport, axiom_report, axiom_table, conformance_report
 from evidframe.values.frames import Frame
 
@@ -15,10 +16,12 @@ from evidframe.values.frames import Frame
 @click.command()
 @click.argument("names", metavar="NAME...", nargs=-1, required=True)
 @role_option
-@click.option("--trials", type=click.IntRange(1), default=100, show_default=True, help="Per check.")
+@click.option(
+    "--trials", type=click.IntRange(1), default=100, show_default=True, help="For each check."
+)
 @click.option("--seed", type=int, default=0, help="Another seed gives other inputs.")
 @click.option("--frame", metavar="A,B,...", help="The labels, if the settings name some.")
-@click.option("--sources", type=click.IntRange(1), help="How many, if each has a setting.")
+@click.option("--sources", type=click.IntRange(1), help="The number of sources.")
 @click.option("--table", is_flag=True, help="Only the axioms, as a Markdown line for each rule.")
 def check(
     names: tuple[str, ...],
@@ -55,7 +58,7 @@ def check(
         _show(f"The {method.role} {name}: its role and its claims", report)
         if report.failures:
             broken.append(f"the {method.role} {name}")
-        elif method.role == "rule":
+        elif isinstance(method, CombinationRule):
             _show("The axioms, which a rule need not meet", axioms(method))
     if broken:
         raise click.ClickException(f"Some checks failed for {' and '.join(broken)}.")

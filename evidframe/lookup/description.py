@@ -128,11 +128,11 @@ def _default(value: object) -> str | None:
 
 
 def _kinds(method: type[Method], example: Method | None) -> tuple[Kinds, Kinds]:
-    if hasattr(method, "gives"):
+    if method.starts_from != "masses":
         given = getattr(example, "gives", None)
         return (), (given,) if given else method.declared_kinds
     takes = example.accepts if example else method.declared_kinds
-    if method.role != "rule":
+    if method._gives is None:
         return takes, ()
     outputs = map(example.output_kind, takes) if example else kinds_in(method._gives)
     return takes, tuple(dict.fromkeys(outputs))

@@ -327,7 +327,7 @@ class Registry:
     def _typed(self, role: str, name: str, settings: dict[str, Any]) -> Any:
         kind = settings.pop("kind", None)
         method = self.create(role, name, **settings)
-        kinds = (method.gives,) if hasattr(method, "gives") else method.accepts
+        kinds = method.accepts if method.starts_from == "masses" else (method.gives,)
         if kind is not None and kind not in kinds:
             raise KindError(f"The {role} {name!r} is for {listed(kinds)}, not {listed([kind])}.")
         return method

@@ -30,6 +30,7 @@ class DecisionRule(Method, Generic[In_contra]):
     """
 
     role = "decision"
+    arity = 1
     _takes = In_contra  # type: ignore[misc]  # see `Method._takes`
     gives_probabilities: ClassVar[bool] = False
     """Whether the scores are probabilities of the labels."""
@@ -47,8 +48,8 @@ class DecisionRule(Method, Generic[In_contra]):
 
     def decide(self, mass: In_contra) -> Decision:
         """Decide for one mass function or for each row of a batch."""
-        if type(mass) not in self.accepts:
-            (mass,) = self._sources([mass])  # raises, and says what to do
+        if type(mass) not in self.accepts or self.limits:
+            (mass,) = self._sources([mass])
         if not mass.is_open:
             return self._checked(mass)
         masses = mass.assignment

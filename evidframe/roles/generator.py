@@ -104,6 +104,7 @@ class BPAGenerator(Method, Generic[Out_co]):
     """
 
     role = "generator"
+    starts_from = "table"
     _gives = Out_co  # type: ignore[misc]  # see `Method._takes`
 
     @property

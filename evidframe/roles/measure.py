@@ -44,7 +44,7 @@ class Measure(Method, Generic[In_contra]):
         if len(masses) != self.arity:
             wanted = ("one mass function", "two mass functions")[self.arity - 1]
             raise SettingError(f"{type(self).__name__} takes {wanted}, not {len(masses)}.")
-        if self.arity == 2 or type(masses[0]) not in self.accepts:
+        if self.arity == 2 or type(masses[0]) not in self.accepts or self.limits:
             masses = tuple(self._sources(masses))
         value, shape = self._evaluate(masses), masses[0].shape
         if isinstance(value, float) and not shape and math.isfinite(value):
@@ -192,6 +192,7 @@ class ProbabilityTransform(Method, Generic[In_contra]):
     """Turns a mass function into probabilities. Call it on the mass. See also `SimpleTransform`."""
 
     role = "transform"
+    arity = 1
     _takes = In_contra  # type: ignore[misc]  # see `Method._takes`
     shortcut: ClassVar[Shortcut | None] = None
     """BetP or the contour, if it needs nothing else. A pipeline may then skip fusing."""
@@ -212,8 +213,8 @@ class ProbabilityTransform(Method, Generic[In_contra]):
         return unwrap(np.asarray(by_atom[elements(mass.frame.encode(hypothesis))].sum(axis=0)))
 
     def _by_atom(self, mass: In_contra) -> FloatArray:
-        if type(mass) not in self.accepts:
-            (mass,) = self._sources([mass])  # raises, and says what to do
+        if type(mass) not in self.accepts or self.limits:
+            (mass,) = self._sources([mass])
         result, shape = self.formula(mass), (mass.frame.width, *mass.shape)
         if not mass.shape and is_short_vector(result, shape[0]):
             values = result.tolist()

@@ -7,7 +7,7 @@ import traceback
 import typing
 from abc import ABC
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import attrs
 import numpy as np
@@ -18,6 +18,7 @@ from evidframe.arrays import FloatArray, Shape
 from evidframe.errors import FrameError, InvalidMassError, PluginError, in_rows
 from evidframe.roles.inheritance import drop_stale_claims
 from evidframe.roles.kinds import Kinds, Mass, kinds_in
+from evidframe.roles.limits import Limits
 from evidframe.roles.sources import Given, uniform
 from evidframe.values.frames import Frame
 from evidframe.values.mass_function import MassFunction
@@ -73,6 +74,12 @@ class Method(ABC):
     """What the method claims."""
     role: ClassVar[str]
     """The part of the registry that holds it, such as `"rule"`."""
+    limits: ClassVar[Limits | None] = None
+    """The inputs that the method is not made for."""
+    starts_from: ClassVar[Literal["masses", "supports", "table"]] = "masses"
+    """What its role works on: mass functions, a support for each class, or a table of data."""
+    arity: ClassVar[int | None] = None
+    """How many mass functions its role takes at a time; None for any number."""
     vectorized: ClassVar[bool] = False
     """Whether `one_case` also works with arrays in place of floats, and so on many rows at once."""
     declared_kinds: ClassVar[Kinds] = ()
@@ -125,8 +132,12 @@ class Method(ABC):
                 if type(source) is not kind or source.frame is not frame or source.shape != shape:
                     break
             else:
-                return masses
-        return self._made_uniform(sources)
+                if self.limits is None:
+                    return masses
+        masses = self._made_uniform(sources)
+        if self.limits is not None:
+            self.limits.enforce(type(self).__name__, len(masses[0].frame), len(masses))
+        return masses
 
     def _made_uniform(self, sources: Given[Mass]) -> Sequence[Mass]:
         may_mix, who = not getattr(self._takes, "__constraints__", ()), type(self).__name__

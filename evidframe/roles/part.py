@@ -80,6 +80,8 @@ class FusionPart(Method):
     ) -> Iterator[tuple[Self, IntArray, IntArray, list[Mass]]]:
         """The groups of `by_count`, each after the part that suits its sources."""
         flags, everyone = present.reshape(len(sources), -1), range(len(sources))
+        for count in set(flags.sum(axis=0).tolist()) - {0} if self.limits else ():
+            self._sources(sources[:count])  # refuses a number of sources that it cannot take
         partial = flags[:, flags.any(axis=0) & ~flags.all(axis=0)]
         example = np.flatnonzero(partial[:, 0]).tolist() if partial.size else everyone
         if self.selected(Selection(everyone, example)) is self:

@@ -35,6 +35,7 @@ class SupportModel(Method):
     """Learns how strongly a value of one feature supports each class. See also `SimpleSupport`."""
 
     role = "support"
+    starts_from = "table"
 
     @property
     def uses_row_weights(self) -> bool:
@@ -51,6 +52,7 @@ class SupportMapping(Method, Generic[Out_co]):
     """Turns a support for each class into a mass function. See also `SimpleMapping`."""
 
     role = "mapping"
+    starts_from = "supports"
     _gives = Out_co  # type: ignore[misc]  # see `Method._takes`
 
     @property

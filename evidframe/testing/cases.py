@@ -15,6 +15,7 @@ from evidframe.arrays import FloatArray, Numbers, Shape, first_axis_last
 from evidframe.roles.decision import DecisionRule
 from evidframe.roles.features import FeatureCoding, TrainingData
 from evidframe.roles.generator import BPAGenerator, FittedGenerator
+from evidframe.roles.learning import LabelledSources
 from evidframe.roles.measure import ProbabilityTransform
 from evidframe.roles.rule import CombinationRule
 from evidframe.roles.step import Step
@@ -47,9 +48,13 @@ class Case(ABC):
 
 @attrs.frozen(eq=False)
 class MassCase(Case):
-    """Sources, for the roles that take masses."""
+    """Sources, for the roles that take masses, and labelled ones for a method that learns."""
 
     sources: list[MassFunction]
+    labelled: LabelledSources[MassFunction] | None = None
+
+    def learn(self, method: Any) -> Any:
+        return method if self.labelled is None else method.learn(self.labelled)
 
     def run(self, model: Any, **options: Any) -> Result:
         sources = self.sources
@@ -74,7 +79,10 @@ class MassCase(Case):
         return cls([column[0].stack(column)[places] for column in columns])
 
     def reordered(self, frame: Frame) -> Self:
-        return type(self)([source.reordered(frame) for source in self.sources])
+        labelled = self.labelled and self.labelled.with_masses(
+            [mass.reordered(frame) for mass in self.labelled.masses]
+        )
+        return type(self)([source.reordered(frame) for source in self.sources], labelled)
 
     def __str__(self) -> str:
         return "\n".join(f"m{at}: {shown(of_mass(m))}" for at, m in enumerate(self.sources, 1))

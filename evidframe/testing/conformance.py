@@ -13,13 +13,12 @@ from evidframe.roles.decision import DecisionRule
 from evidframe.roles.measure import PairwiseMeasure
 from evidframe.roles.method import Method, Property
 from evidframe.roles.rule import CombinationRule
+from evidframe.roles.weighting import Weighting
 from evidframe.testing import contract
 from evidframe.testing.claims import CLAIMS
 from evidframe.testing.findings import CheckReport, ConformanceError, Finding
-from evidframe.testing.trials import Check, Search
+from evidframe.testing.trials import Check, Search, learns_from_sources, limits_of
 from evidframe.values.frames import Frame
-
-_ROLES_THAT_LEARN = ("generator", "support")
 
 
 def check_method(
@@ -64,12 +63,14 @@ def conformance_report(
     """The findings of `check_method`, without raising."""
     method = as_method(method)
     search = Search(method, trials, seed, frame, sources)
-    if method.role in _ROLES_THAT_LEARN:
+    if method.starts_from == "table":
         search = attrs.evolve(search, trials=max(trials // 4, min(trials, 5)))
     valid = search.run("valid output", contract.valid_output)
     if not valid.held:  # every other check would only repeat it
         refused = f"It refused every input; try another frame or number of sources. {valid.refusal}"
-        return CheckReport((attrs.evolve(valid, counterexample=valid.counterexample or refused),))
+        return CheckReport(
+            (attrs.evolve(valid, counterexample=valid.counterexample or valid.stopped or refused),)
+        )
     findings = [
         attrs.evolve(search, trials=min(most, search.trials)).run(name, check)
         for name, check, most in _contract(method, search.trials, frame is None)
@@ -101,18 +102,23 @@ def _contract(method: Method, trials: int, any_frame: bool) -> Iterator[tuple[st
     yield "inputs untouched", contract.inputs_untouched, max(trials // 2, 2)
     yield "repeatable", contract.repeatable, max(trials // 2, 2)
     yield "pickling", contract.pickling, 2
-    yield "label order", contract.label_order, trials
+    if not (limits := limits_of(method)).ordered_labels:
+        yield "label order", contract.label_order, trials
     yield "batch equals single", contract.batch_equals_single, trials
-    if any_frame and method.role not in _ROLES_THAT_LEARN:
+    if method.vectorized and method.starts_from == "masses":
+        yield "vectorized equals loop", contract.vectorized_equals_loop, trials
+    if any_frame and method.starts_from != "table" and limits.labels is None:
         yield "large frame", contract.large_frame, 3
-    if method.role in ("rule", "weighting"):
+    if learns_from_sources(method):  # the checks below are for the method that fitting returns
+        return
+    if isinstance(method, CombinationRule | Weighting) and limits.sources is None:
         yield "absent sources", contract.absent_sources, trials
-    if isinstance(method, CombinationRule) and type(method).shortcut != CombinationRule.shortcut:
+    if isinstance(method, CombinationRule) and method.has_shortcut:
         yield "shortcut equals fusion", contract.shortcut_equals_fusion, trials
     if isinstance(method, PairwiseMeasure):
         yield "matrix equals pairs", contract.matrix_equals_pairs, trials
     if isinstance(method, DecisionRule) and method.shortcut:
-        yield "reads only its summary", contract.reads_only_its_summary, trials
+        yield "shortcut is enough", contract.shortcut_is_enough, trials
     if isinstance(method, DecisionRule) and method.gives_probabilities:
         yield "scores are probabilities", contract.scores_are_probabilities, trials
 

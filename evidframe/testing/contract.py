@@ -1,19 +1,27 @@
 """What a role promises its callers, whatever the method claims."""
 
+import contextlib
 import copy
 import io
+import itertools
 import math
 import pickle
+import time
+from collections.abc import Callable
 from typing import TypeVar
 
+import attrs
 import numpy as np
 
 from evidframe.arrays import FloatArray
-from evidframe.errors import UndefinedError
+from evidframe.errors import SettingError, UndefinedError
 from evidframe.lookup.discovery import is_method_class
 from evidframe.lookup.settings import settings_of
 from evidframe.roles.rule import Shortcut
+from evidframe.roles.selection import Selection
+from evidframe.roles.weighting import Weighting
 from evidframe.testing.cases import Case, MassCase, TableCase
+from evidframe.testing.deadline import TooSlow
 from evidframe.testing.results import (
     TOLERANCE,
     Result,
@@ -25,12 +33,14 @@ from evidframe.testing.results import (
     row_of,
     shown,
 )
-from evidframe.testing.trials import REFUSALS, Trial, still_defined
+from evidframe.testing.trials import REFUSALS, Trial, learns_from_sources, limits_of, still_defined
 from evidframe.values.frames import Frame
 from evidframe.values.mass_function import MassFunction
 
 _T = TypeVar("_T")
 _LARGE_FRAME = Frame.of([*"abcde", *(f"x{at}" for at in range(6, 71))])  # past 64-bit masks
+_GROWING_FRAMES = range(8, 27, 2)
+_SECONDS_OF_GROWTH = 0.5
 _SOLVER_TOLERANCE = 1e-4  # a fit that adds in another order stops at another step
 _BATCH_SHAPES = [(2,), (1,), (3,), (2, 3), (5,)]  # by size
 
@@ -50,12 +60,23 @@ def plain_settings(trial: Trial) -> None:
 
 def batch_equals_single(trial: Trial) -> None:
     """Each row of a batch gives what it gives alone."""
+    _compare_rows(trial, trial.case(), trial.case)
+
+
+def vectorized_equals_loop(trial: Trial) -> None:
+    """Rows that share their focal sets, and so reach `one_case` together, each give the same."""
+    first, others = MassCase(trial.sources(trial.method.arity or trial.count)), itertools.count(1)
+    _compare_rows(
+        trial, first, lambda: trial.with_other_masses(first) if next(others) % 3 else trial.case()
+    )
+
+
+def _compare_rows(trial: Trial, first: Case, draw: Callable[[], Case]) -> None:
     shape = _BATCH_SHAPES[trial.size]
-    first = trial.case()
     model = first.learn(trial.method)
     alone = [(first, first.run(model))]
     for _ in range(math.prod(shape) - 1):
-        case = trial.case()
+        case = draw()
         try:
             alone.append((case, case.run(model)))
         except REFUSALS:
@@ -70,7 +91,16 @@ def batch_equals_single(trial: Trial) -> None:
 
 def large_frame(trial: Trial) -> None:
     """Batches work on 70 labels, where bitmasks are Python integers. It may refuse them."""
-    trial.frame, trial.size, trial.count = _LARGE_FRAME, 2, min(trial.count, 3)
+    trial.size, trial.count = 2, limits_of(trial.method).sources or min(trial.count, 3)
+    # Nothing can interrupt a list of all subsets, so approach the size and watch the time.
+    for labels in _GROWING_FRAMES:
+        smaller = attrs.evolve(trial, frame=Frame.of(_LARGE_FRAME.labels[:labels]))
+        case, start = smaller.case(), time.thread_time()
+        with contextlib.suppress(*REFUSALS):
+            case.run(case.learn(trial.method))
+        if (spent := time.thread_time() - start) > _SECONDS_OF_GROWTH:
+            raise TooSlow(f"One small input on {labels} labels took {spent:.1f} seconds.")
+    trial.frame = _LARGE_FRAME
     batch_equals_single(trial)
 
 
@@ -96,7 +126,8 @@ def label_order(trial: Trial) -> None:
     first = _result(trial, case)
     with still_defined(f"on {frame}"):
         second = _result(trial, case.reordered(frame))
-    tolerance = _SOLVER_TOLERANCE if isinstance(case, TableCase) else TOLERANCE
+    is_fitted = isinstance(case, TableCase) or learns_from_sources(trial.method)
+    tolerance = _SOLVER_TOLERANCE if is_fitted else TOLERANCE
     require_same({f"on {trial.frame}": first, f"on {frame}": second}, tolerance)
 
 
@@ -119,8 +150,11 @@ def absent_sources(trial: Trial) -> None:
         row.run(trial.method)  # it may refuse this number of sources
         places = np.flatnonzero(flags)
         trial.inputs = listed = MassCase([row.sources[at] for at in places])
-        result = listed.run(trial.method)
-        if trial.method.role == "weighting":
+        method = trial.method
+        with contextlib.suppress(SettingError):  # an undeclared setting must fail below, not here
+            method = method.selected(Selection(range(trial.count), places.tolist()))
+        result = listed.run(method)
+        if isinstance(method, Weighting):
             result = dict(zip((f"w{at + 1}" for at in places), result.values(), strict=True))
         expected.append(result)
     trial.inputs = f"{_listed(rows, (2,))}\npresent: {present.tolist()}"
@@ -131,25 +165,25 @@ def absent_sources(trial: Trial) -> None:
 
 
 def shortcut_equals_fusion(trial: Trial) -> None:
-    """A rule's shortcut has the same summary as the fused mass."""
-    sources, summary = trial.sources(trial.count), trial.random.choice(list(Shortcut))
-    expected = by_label(trial.frame, _summary(trial.method.combine(sources), summary))
+    """A rule's shortcut gives the BetP or the contour of the fused mass."""
+    sources, wanted = trial.sources(trial.count), trial.random.choice(list(Shortcut))
+    expected = by_label(trial.frame, _numbers_for(trial.method.combine(sources), wanted))
     with still_defined("by its shortcut"):
-        stand_in = trial.method.combine(sources, shortcut=summary)
-    found = by_label(trial.frame, _summary(stand_in, summary))
-    require_same({f"{summary.name.lower()} of the fused mass": expected, "shortcut": found})
+        simpler = trial.method.combine(sources, shortcut=wanted)
+    found = by_label(trial.frame, _numbers_for(simpler, wanted))
+    require_same({f"{wanted.name.lower()} of the fused mass": expected, "shortcut": found})
 
 
-def reads_only_its_summary(trial: Trial) -> None:
-    """A decision rule chooses the same for any two masses with the summary that it `reads`."""
+def shortcut_is_enough(trial: Trial) -> None:
+    """A decision rule chooses the same for any two masses with the same `shortcut` numbers."""
     (mass,) = trial.sources(1)
     if mass.is_open or mass.is_complex or not trial.frame.exclusive:
         raise UndefinedError("Shortcuts are tried on real masses in Shafer's model.")
-    shares = _summary(mass, trial.method.shortcut).tolist()
-    stand_in = trial.mass_of({1 << bit: share for bit, share in enumerate(shares)})
-    trial.inputs = MassCase([mass, stand_in])
-    first, second = (of_choice(trial.method.decide(m)) for m in (mass, stand_in))
-    require_same({"for m1": first, "for m2, which has the same summary": second})
+    shares = _numbers_for(mass, trial.method.shortcut).tolist()
+    simpler = trial.mass_of({1 << bit: share for bit, share in enumerate(shares)})
+    trial.inputs = MassCase([mass, simpler])
+    first, second = (of_choice(trial.method.decide(m)) for m in (mass, simpler))
+    require_same({"for m1": first, "for m2, which has the same numbers": second})
 
 
 def scores_are_probabilities(trial: Trial) -> None:
@@ -194,8 +228,8 @@ def _listed(rows: list[Case] | list[MassCase], shape: tuple[int, ...]) -> str:
     return "\n".join(f"row {list(at)}: {x}" for at, x in zip(np.ndindex(shape), lines, strict=True))
 
 
-def _summary(mass: MassFunction, summary: Shortcut) -> FloatArray:
-    numbers = mass.pignistic() if summary is Shortcut.PIGNISTIC else mass.contour()
+def _numbers_for(mass: MassFunction, wanted: Shortcut) -> FloatArray:
+    numbers = mass.pignistic() if wanted is Shortcut.PIGNISTIC else mass.contour()
     if not numbers.any():
         raise UndefinedError("All the mass is on the empty set.")
     shares: FloatArray = numbers / numbers.sum()

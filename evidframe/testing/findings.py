@@ -14,19 +14,21 @@ class ConformanceError(EvidframeError, AssertionError):
 
 @attrs.frozen
 class Finding:
-    """The outcome of one check: it held, it failed, or no trial could be made.
+    """The outcome of one check: it held, it failed, it was stopped, or no trial could be made.
 
     Attributes:
         name: The name of the check.
         trials: On how many trials it held.
         counterexample: The smallest failing input that was found, with what the method gave.
         refusal: Why the first input that could not be tried was left out.
+        stopped: Why the check was stopped before its end, if it ran too long.
     """
 
     name: str
     trials: int
     counterexample: str = ""
     refusal: str = ""
+    stopped: str = ""
 
     @property
     def failed(self) -> bool:
@@ -36,11 +38,13 @@ class Finding:
     @property
     def held(self) -> bool:
         """Whether it was tried, and never failed. That is evidence, not proof."""
-        return self.trials > 0 and not self.failed
+        return self.trials > 0 and not (self.failed or self.stopped)
 
     def __str__(self) -> str:
         if self.failed:
             return f"{self.name}: failed\n{textwrap.indent(self.counterexample, '    ')}"
+        if self.stopped:
+            return f"{self.name}: stopped. {self.stopped}"
         if self.held:
             return f"{self.name}: held on {counted(self.trials, 'trial')}"
         return f"{self.name}: not tried. {self.refusal}"

@@ -17,9 +17,14 @@ import numpy as np
 from evidframe import errors
 from evidframe._storage import Assignment
 from evidframe.arrays import FloatArray
+from evidframe.lazy import lazy
 from evidframe.roles.features import TrainingData
-from evidframe.roles.method import described
+from evidframe.roles.learning import LabelledSources
+from evidframe.roles.limits import Limits
+from evidframe.roles.method import Method, described
+from evidframe.roles.part import FusionPart
 from evidframe.testing.cases import Case, MassCase, SupportCase, TableCase
+from evidframe.testing.deadline import TooSlow, deadline
 from evidframe.testing.findings import Finding
 from evidframe.testing.results import Violation
 from evidframe.values.frames import Frame
@@ -37,7 +42,20 @@ REFUSALS = (
 _FRAMES = [Frame.of(list(labels)) for labels in ("ab", "abc", "abc", "abcd", "abcde")]  # by size
 _ATTEMPTS_PER_TRIAL = 8
 _SHRINKING_ATTEMPTS = 25
+_LABELLED_ROWS = 8
+SECONDS_PER_TRIAL = 20.0
+_STATE_LIMITS = "If the method is not made for such input, say so: limits = Limits(labels=12)."
 _TINY = 1e-200  # its square underflows
+
+
+def limits_of(method: Method) -> Limits:
+    """What a method states that it cannot take."""
+    return method.limits or Limits()
+
+
+def learns_from_sources(method: Method) -> bool:
+    """Whether a method is a part of a pipeline that must be fitted."""
+    return isinstance(method, FusionPart) and method.learns
 
 
 @attrs.define(slots=False)
@@ -62,7 +80,7 @@ class Trial:
     is_extreme: bool = False
     inputs: str | Case = ""
 
-    @functools.cached_property
+    @lazy
     def kind(self) -> type[MassFunction]:
         """The kind of the masses."""
         kind: type[MassFunction] = self.random.choice(self.method.accepts[: self.size + 1])
@@ -70,18 +88,32 @@ class Trial:
 
     def case(self) -> Case:
         """An input for the method's role."""
-        role = self.method.role
-        if role in ("generator", "support"):
-            self.inputs = TableCase(
-                self._training, self._row(self.random.randrange(3), is_new=True)
-            )
-        elif role == "mapping":
+        if self.method.starts_from == "table":
+            row = self._row(self.random.randrange(3), is_new=True)
+            self.inputs = TableCase(self._training, row)
+        elif self.method.starts_from == "supports":
             self.inputs = SupportCase(self.frame, self._log_supports())
         else:
-            takes_one = role in ("transform", "decision")
-            count = 1 if takes_one else getattr(self.method, "arity", self.count)
-            self.inputs = MassCase(self.sources(count))
+            labelled = self._labelled if learns_from_sources(self.method) else None
+            self.inputs = MassCase(self.sources(self.method.arity or self.count), labelled)
         return self.inputs
+
+    def with_other_masses(self, case: MassCase) -> MassCase:
+        """Another input with the same focal sets."""
+
+        def shaken(source: MassFunction) -> MassFunction:
+            masses = source.assignment.entries().items()
+            entries = {mask: value * self.random.uniform(0.5, 1) for mask, value in masses}
+            return self.mass_of(Assignment.of(self.frame.width, entries).rescaled().entries())
+
+        return attrs.evolve(case, sources=list(map(shaken, case.sources)))
+
+    @lazy
+    def _labelled(self) -> LabelledSources[MassFunction]:
+        rows = range(_LABELLED_ROWS)
+        masses = [self.kind.stack([self._mass() for _ in rows]) for _ in range(self.count)]
+        truth = np.array(self.random.choices(self.frame.labels, k=len(rows)), dtype=object)
+        return LabelledSources(masses, np.ones((self.count, len(rows)), dtype=bool), truth)
 
     def sources(self, count: int) -> list[MassFunction]:
         """Mass functions, of which some may be equal."""
@@ -103,7 +135,7 @@ class Trial:
         """A mass function from bitmasks."""
         return self.kind.from_assignment(self.frame, Assignment.of(self.frame.width, entries))
 
-    @functools.cached_property
+    @lazy
     def _in_every_source(self) -> list[int]:
         """Some rules are defined only if every source has mass on Θ, or on ∅."""
         ends = [self.frame.full, 0] if self.kind.is_open else [self.frame.full]
@@ -134,7 +166,7 @@ class Trial:
             choices += [-np.inf, -1e19, -800.0, 700.0]
         return np.array(self.random.choices(choices, k=self.frame.width))
 
-    @functools.cached_property
+    @lazy
     def _training(self) -> TrainingData:
         fewest = 1 if self.is_extreme else 3 + self.size
         counts = [self.random.randint(fewest, 4 + self.size) for _ in self.frame]
@@ -193,6 +225,9 @@ class Search:
             except REFUSALS as error:
                 refusal = refusal or str(error)
                 continue
+            except TooSlow as error:
+                cause = str(error) or f"One trial took over {SECONDS_PER_TRIAL:g} seconds."
+                return Finding(name, held, stopped=f"{cause} {_STATE_LIMITS}")
             if (held := held + 1) == self.trials:
                 break
         return Finding(name, held, refusal=refusal)
@@ -202,7 +237,7 @@ class Search:
         found: list[str] = []
         for smaller in range(size + 1):
             for attempt in range(min(_SHRINKING_ATTEMPTS, 2 * self.trials)):
-                with contextlib.suppress(*REFUSALS):
+                with contextlib.suppress(TooSlow, *REFUSALS):
                     if other := self._failure(check, smaller, f"{smaller} {attempt}"):
                         found.append(other)
             if found:
@@ -211,10 +246,15 @@ class Search:
 
     def _failure(self, check: Check, size: int, key: str) -> str:
         random = Random(f"{self.seed} {key}")
-        count = self.sources or random.randint(1 if size else 2, 3 + size // 3)
-        trial = Trial(self.method, random, size, self.frame or _FRAMES[size], count)
+        limits = limits_of(self.method)
+        count = self.sources or limits.sources or random.randint(1 if size else 2, 3 + size // 3)
+        frame = self.frame or Frame.of(_FRAMES[size].labels[: limits.labels])
+        trial = Trial(self.method, random, size, frame, count)
         try:
-            with warnings.catch_warnings(action="error", category=RuntimeWarning):
+            with (
+                deadline(SECONDS_PER_TRIAL),
+                warnings.catch_warnings(action="error", category=RuntimeWarning),
+            ):
                 check(trial)
         except REFUSALS:
             raise

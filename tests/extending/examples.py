@@ -30,6 +30,7 @@ OTHER_SETTINGS = [
     ("rule", "sequential:rule=conjunctive"),
     ("rule", "unified:weights={'a': 0.25, ('a', 'b'): 0.75}"),
     ("step", "discount:reliability=[0.9, 0.5]"),
+    ("step", "learned_discount:by_class=true"),
     ("transform", "dsmp:epsilon=0"),
 ]
 

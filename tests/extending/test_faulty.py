@@ -137,7 +137,7 @@ FAULTY = [
         ),
     ),
     (
-        "reads only its summary",
+        "shortcut is enough",
         one_case(
             SimpleDecision, lambda m: {x: m.bel(x) for x in m.frame}, shortcut=Shortcut.CONTOUR
         ),
