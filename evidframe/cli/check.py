@@ -10,6 +10,7 @@ from evidframe.lookup.registry import registry
 from evidframe.roles.method import Method
 from evidframe.roles.rule import CombinationRule
 from evidframe.testing import CheckReport, axiom_report, axiom_table, conformance_report
+from evidframe.text_table import escape_lines
 from evidframe.values.frames import Frame
 
 
@@ -79,4 +80,4 @@ def _methods(text: str, role: str | None) -> list[tuple[str, Method]]:
 
 
 def _show(title: str, report: CheckReport) -> None:
-    click.echo(f"{title}\n{textwrap.indent(str(report), '  ')}\n")
+    click.echo(f"{title}\n{textwrap.indent(escape_lines(str(report)), '  ')}\n")

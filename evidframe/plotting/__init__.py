@@ -1,6 +1,7 @@
 """Plots, each a matplotlib figure. They need the extra `plot`."""
 
 from evidframe.plotting.classifiers import plot_explanation, plot_rejection
+from evidframe.plotting.clustering import plot_partition
 from evidframe.plotting.evidence import (
     plot_arrival,
     plot_complex,
@@ -9,6 +10,7 @@ from evidframe.plotting.evidence import (
     plot_maps,
     plot_masses,
 )
+from evidframe.plotting.networks import plot_network
 
 __all__ = [
     "plot_arrival",
@@ -18,5 +20,7 @@ __all__ = [
     "plot_intervals",
     "plot_maps",
     "plot_masses",
+    "plot_network",
+    "plot_partition",
     "plot_rejection",
 ]

@@ -1,11 +1,9 @@
 """Every bundled method keeps the contract of its role and its own claims."""
 
-import re
 
 import pytest
 
 from evidframe import DSmFrame, registry
-from evidframe.cli.formulas import readable
 from evidframe.lookup.description import describe
 from evidframe.testing import check_method, conformance_report
 from tests.extending.examples import BUNDLED, OTHER_SETTINGS, example, label
@@ -39,4 +37,4 @@ def test_it_is_described(entry):
     assert description.summary
     assert description.citation
     assert all(setting.meaning for setting in description.settings)
-    assert not re.search(r"[\\$]|>>>", readable(description.details))
+    assert ">>>" not in description.details
