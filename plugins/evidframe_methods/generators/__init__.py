@@ -2,6 +2,7 @@
 
 from evidframe_methods.generators.calibration import Calibration
 from evidframe_methods.generators.complex_gaussian import ComplexGaussian
+from evidframe_methods.generators.ecm import Ecm
 from evidframe_methods.generators.featurewise import (
     Fu,
     GaussianDeng,
@@ -22,6 +23,7 @@ from evidframe_methods.generators.rbf import RbfNetwork
 __all__ = [
     "Calibration",
     "ComplexGaussian",
+    "Ecm",
     "EvidentialKnn",
     "Fu",
     "GaussianDeng",
