@@ -72,7 +72,7 @@ def conformance_report(
             (attrs.evolve(valid, counterexample=valid.counterexample or valid.stopped or refused),)
         )
     findings = [
-        attrs.evolve(search, trials=min(most, search.trials)).run(name, check)
+        _finding(attrs.evolve(search, trials=min(most, search.trials)), name, check)
         for name, check, most in _contract(method, search.trials, frame is None)
     ]
     return CheckReport((valid, *findings, *(_claim(search, claim) for claim in method.properties)))
@@ -121,6 +121,14 @@ def _contract(method: Method, trials: int, any_frame: bool) -> Iterator[tuple[st
         yield "shortcut is enough", contract.shortcut_is_enough, trials
     if isinstance(method, DecisionRule) and method.gives_probabilities:
         yield "scores are probabilities", contract.scores_are_probabilities, trials
+
+
+def _finding(search: Search, name: str, check: Check) -> Finding:
+    if check is contract.large_frame:
+        approach = attrs.evolve(search, trials=1).run(name, contract.growing_frame)
+        if not approach.held:
+            return approach
+    return search.run(name, check)
 
 
 def _claim(search: Search, claim: Property) -> Finding:

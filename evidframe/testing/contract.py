@@ -40,7 +40,7 @@ from evidframe.values.mass_function import MassFunction
 _T = TypeVar("_T")
 _LARGE_FRAME = Frame.of([*"abcde", *(f"x{at}" for at in range(6, 71))])  # past 64-bit masks
 _GROWING_FRAMES = range(8, 27, 2)
-_SECONDS_OF_GROWTH = 0.5
+_SECONDS_OF_GROWTH = 0.3
 _SOLVER_TOLERANCE = 1e-4  # a fit that adds in another order stops at another step
 _BATCH_SHAPES = [(2,), (1,), (3,), (2, 3), (5,)]  # by size
 
@@ -89,19 +89,29 @@ def _compare_rows(trial: Trial, first: Case, draw: Callable[[], Case]) -> None:
         require_same({f"row {list(index)} alone": result, "in the batch": row_of(together, index)})
 
 
-def large_frame(trial: Trial) -> None:
-    """Batches work on 70 labels, where bitmasks are Python integers. It may refuse them."""
-    trial.size, trial.count = 2, limits_of(trial.method).sources or min(trial.count, 3)
-    # Nothing can interrupt a list of all subsets, so approach the size and watch the time.
+def growing_frame(trial: Trial) -> None:
+    """Its time stays short as the labels grow. This goes before `large_frame`.
+
+    Nothing can interrupt Python while it lists all the subsets of 70 labels.
+    """
     for labels in _GROWING_FRAMES:
-        smaller = attrs.evolve(trial, frame=Frame.of(_LARGE_FRAME.labels[:labels]))
-        case, start = smaller.case(), time.thread_time()
+        case = _on_many_labels(attrs.evolve(trial), labels).case()
+        start = time.thread_time()
         with contextlib.suppress(*REFUSALS):
             case.run(case.learn(trial.method))
         if (spent := time.thread_time() - start) > _SECONDS_OF_GROWTH:
             raise TooSlow(f"One small input on {labels} labels took {spent:.1f} seconds.")
-    trial.frame = _LARGE_FRAME
-    batch_equals_single(trial)
+
+
+def large_frame(trial: Trial) -> None:
+    """Batches work on 70 labels, where bitmasks are Python integers. It may refuse them."""
+    batch_equals_single(_on_many_labels(trial, len(_LARGE_FRAME)))
+
+
+def _on_many_labels(trial: Trial, labels: int) -> Trial:
+    trial.frame, trial.size = Frame.of(_LARGE_FRAME.labels[:labels]), 2
+    trial.count = limits_of(trial.method).sources or min(trial.count, 3)
+    return trial
 
 
 def inputs_untouched(trial: Trial) -> None:

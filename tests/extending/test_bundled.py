@@ -1,6 +1,5 @@
 """Every bundled method keeps the contract of its role and its own claims."""
 
-
 import pytest
 
 from evidframe import DSmFrame, registry
