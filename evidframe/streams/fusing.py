@@ -98,7 +98,8 @@ class Fuser:
         if not readings:
             return predicted
         if self.rule is None and self.over_time is None:
-            return _CONJUNCTION.combine([predicted, *_as_one_of((kind,), readings).values()])
+            sources = [predicted, *_as_one_of((kind,), readings).values()]
+            return kind.from_assignment(predicted.frame, _CONJUNCTION.formula(sources))
         rule, present = self.rule or _CONJUNCTION, dict(flags)
         readings = _as_one_of(rule.accepts if self.rule else (kind,), readings)
         if len(readings) < len(names):

@@ -162,6 +162,8 @@ class Tracker(Generic[Out_co]):
         kept = float(self.memory) ** elapsed
         move = None if self.transition is None else dynamics.over(self.transition, elapsed)
         predicted = self._carried(move).discount(reliability=kept)
+        if not is_usual:
+            predicted = predicted.broadcast_to(shape)
 
         if (watch := last.watch) is not None:
             watch = watch.including(masses, shape, self.reliabilities)
