@@ -34,7 +34,7 @@ CONDITIONS = ("sound", "overconfident", "erratic", "astray")
 _SOUND, _OVERCONFIDENT, _ASTRAY = 0, 1, 3
 _RELIABILITY = np.array([1, 0.7, 0, 0])
 _AT_FIRST = (0.986, 0.01, 0.002, 0.002)
-_RATES = np.array(  # the chance of a change of condition at each reading, from row to column
+_RATES = np.array(  # the chance of a change of condition in one round, from row to column
     [
         [0, 3e-5, 1e-6, 3e-5],
         [2e-3, 0, 2e-3, 3e-5],
@@ -44,6 +44,7 @@ _RATES = np.array(  # the chance of a change of condition at each reading, from 
 )
 _CHANGES = (_RATES + np.diag(1 - _RATES.sum(axis=1))).T
 _OUTLIERS = 0.01  # the share of a sound source's readings that may say anything
+_FAINT_BIAS = 0.1  # in a source's favour if the others say little, lest their slight bias add up
 _LEAST_CHANGE = 1e-3  # even where belief never fades, a change of state must be explicable
 _MOST_TRUST = 1 - 1e-6  # so that watched sources are never in total conflict
 _RECENT = 0.01  # a reading that has faded to less than this is no witness
@@ -132,26 +133,32 @@ class Watch:
             move: The transition over the step, if there is a model of it.
         """
         support, present = self._support(readings, flags)
+        faded = self.freshness * min(kept, 1 - _LEAST_CHANGE)
+        freshness = np.maximum(faded, present)
+        is_alone = ~_any_other(freshness > _RECENT)
+        is_witnessed = _any_other(present)
+        # Conditions change once a round, or a fast source would recover between slow witnesses.
+        has_turn = present & (is_witnessed | is_alone | (faded < faded.max(axis=0, initial=0)))
+
         joint, accounts = _predicted(self.joint, kept, move), _predicted(self.accounts, kept, move)
         changed = _mixed(_CHANGES, joint)
-        joint = changed if present.all() else np.where(present[:, None], changed, joint)
+        joint = changed if has_turn.all() else np.where(has_turn[:, None], changed, joint)
         before = joint.sum(axis=2, keepdims=True)
 
         logs = np.log1p(support * _mixed(_RELIABILITY, before))
         others = logs.sum(axis=0) - logs
         joint *= np.exp(others - others.max(axis=1, keepdims=True))
+        strength = logs.max(axis=1) - logs.min(axis=1)
+        allowance = _FAINT_BIAS * np.exp(strength - strength.sum(axis=0)) * is_witnessed * freshness
         accounts *= 1 + support
         consistency = accounts.sum(axis=1, keepdims=True)
         joint[_SOUND] *= 1 + support
         joint[_OVERCONFIDENT] *= 1 + support * _RELIABILITY[_OVERCONFIDENT]
-        joint[_ASTRAY] *= consistency
-        now = joint.sum(axis=2, keepdims=True)
+        joint[_ASTRAY] *= consistency * (1 - allowance[:, None])
 
-        freshness = np.maximum(self.freshness * kept, present)
-        is_witness = freshness > _RECENT
-        is_alone = is_witness.sum(axis=0) == is_witness
+        now = joint.sum(axis=2, keepdims=True)
         scale = 1 / now.sum(axis=0)
-        if is_alone.any():  # with nobody to compare it with, a source's condition stays as it was
+        if is_alone.any():  # with nobody to compare it with, a reading tells nothing of its source
             scale = np.where(is_alone[:, None], before / np.maximum(now, _TINY), scale)
         return Watch(self.names, self.shape, joint * scale, accounts / consistency, freshness)
 
@@ -170,6 +177,12 @@ class Watch:
         support -= 1
         support *= present[:, None] * (1 - _OUTLIERS)
         return support.reshape(self.accounts.shape), present.reshape(self.freshness.shape)
+
+
+def _any_other(flags: BoolArray) -> BoolArray:
+    """For each source, whether any of the others has the flag."""
+    found: BoolArray = flags.sum(axis=0) > flags
+    return found
 
 
 def _conditions(reliability: float | None) -> tuple[float, ...]:

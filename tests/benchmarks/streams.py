@@ -1,6 +1,6 @@
 """What watching gains and costs, on simulated plants, and the speed and memory of a tracker.
 
-python -m tests.benchmarks.streams [accuracy] [speed] [million]
+python -m tests.benchmarks.streams [accuracy] [estimators] [speed] [million]
 """
 
 import functools
@@ -11,11 +11,14 @@ import timeit
 
 import numpy as np
 import pybelief
+from sklearn.naive_bayes import GaussianNB
 
 from evidframe import Frame, Tracker, registry
+from evidframe.sklearn import ClassifierFusion, EvidentialClassifier
 from evidframe.toolbox import random_mass
 from tests.streams.scenarios import FAULTS, Plant, accuracies
 
+SEED = 31415  # the watch's constants were chosen on other plants
 STYLES = ("probabilities", "discounted", "consonant", "labels")
 
 
@@ -30,12 +33,31 @@ def plants(seed, count=16):
         yield Plant(states, tuple(np.sort(noise).round(2).tolist()), dwell, STYLES[at // 2 % 4])
 
 
-def accuracy(seed=31415):
+def accuracy():
+    return compare(plants(SEED))
+
+
+def estimators():
+    """Raw readings through fitted estimators. A generator's own errors count against it."""
+    per_sensor = ClassifierFusion([(str(at), GaussianNB(), [at]) for at in range(4)])
+    models = {"GaussianNB": per_sensor}
+    models |= {name: EvidentialClassifier(name) for name in ("xu", "ode", "calibration")}
+    return compare(
+        (
+            Plant(3, noise, style=name, estimator=model)
+            for name, model in models.items()
+            for noise in [(0.5, 0.5, 0.6, 0.7), (0.2, 0.8, 0.9, 1.1)]
+        ),
+        runs=30,
+    )
+
+
+def compare(cases, runs=60):
     print("Percent right. For each fault: plain, and points above removal by hand with watching.")
     print(f"{'no fault':>12}{'removed':>9}" + "".join(f"{fault:>12}" for fault in FAULTS))
     rows = []
-    for at, plant in enumerate(plants(seed)):
-        scores = accuracies(plant, [seed, at], runs=60)
+    for at, plant in enumerate(cases):
+        scores = accuracies(plant, [SEED, at], runs=runs)
         plain, watching, removed = (np.array([*row.values()]) for row in scores.values())
         rows.append([plain, watching, removed])
         cells = [f"{p:7.1f}{g:+5.1f}" for p, g in zip(plain, watching - removed, strict=True)]
@@ -141,5 +163,5 @@ def million(updates=1_000_000):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (accuracy, speed, million)}
+    parts = {part.__name__: part for part in (accuracy, estimators, speed, million)}
     sys.exit(not all([parts[name]() for name in sys.argv[1:] or parts]))  # noqa: C419 - run all

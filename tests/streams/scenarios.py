@@ -15,14 +15,16 @@ class Plant:
 
     A reading is the posterior of a sound sensor (`probabilities`), that posterior discounted
     (`discounted`), its consonant mass (`consonant`), or a fixed support for the best state
-    (`labels`), whatever the sensor's real quality.
+    (`labels`), whatever the sensor's real quality. With an `estimator`, the readings are its
+    sources, one for each sensor, after training on sound sensors.
     """
 
     states: int
     noise: tuple
     dwell: float = 100
     style: str = "probabilities"
-    missing: float = 0.15
+    missing: float = attrs.field(default=0.15, repr=False)
+    estimator: object = attrs.field(default=None, repr=False)
 
     @property
     def frame(self):
@@ -64,11 +66,27 @@ class Plant:
             shares = 0.9 * shares
         return RealMass(frame, dict(enumerate(np.moveaxis(shares, -1, 0))), repair="remainder")
 
+    def stream(self, frame, values):
+        """The readings of each step, from values of shape `(steps, sensors, runs)`."""
+        if self.estimator is None:
+            return (self.readings(frame, step) for step in values)
+        random = np.random.default_rng(0)
+        labels = random.integers(0, self.states, 600)
+        rows = labels[:, None] + random.normal(0, self.noise, (600, len(self.noise)))
+        chunks = self.estimator.fit(rows, labels).sources(np.concatenate(values.swapaxes(1, 2)))
+        batches = [
+            RealMass.concatenate(parts) for parts in zip(*(c.masses for c in chunks), strict=True)
+        ]
+        runs = values.shape[-1]
+        return (
+            {f"s{at}": batch[start : start + runs] for at, batch in enumerate(batches)}
+            for start in range(0, len(values) * runs, runs)
+        )
+
     def track(self, values, present, **settings):
         """The decisions `(steps, runs)` and reliabilities `(steps, sensors, runs)` of a tracker."""
         tracker, decisions, trust = Tracker(self.frame, **settings), [], []
-        for step, flags in zip(values, present, strict=True):
-            readings = self.readings(tracker.frame, step)
+        for readings, flags in zip(self.stream(tracker.frame, values), present, strict=True):
             state = tracker.update(readings, present=dict(zip(readings, flags, strict=True)))
             decisions.append(state.decision.forced_index)
             trust.append(list(state.reliabilities.values()))

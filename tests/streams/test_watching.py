@@ -65,6 +65,17 @@ def test_sources_that_report_in_turn_are_compared():
     assert (state.decision.label, state.doubted) == ("a", ("z",))
 
 
+def test_a_fast_source_is_judged_by_slow_ones():
+    stream = [{"fast": B} | (dict.fromkeys("xyz", A) if at % 50 == 0 else {}) for at in range(1500)]
+    state = Tracker(FRAME).follow(stream, times=np.arange(1500) / 50)[-1]
+    assert (state.decision.label, state.doubted) == ("a", ("fast",))
+
+
+def test_the_slight_bias_of_sources_that_say_little_does_not_add_up():
+    faint = dict.fromkeys("xyz", simple_support(FRAME, "a", 0.03))
+    assert Tracker(FRAME).follow([faint | {"good": B}] * 500)[-1].reliabilities["good"] > 0.95
+
+
 def test_a_source_that_is_left_alone_is_not_judged():
     tracker = Tracker(FRAME)
     tracker.follow([{"x": A, "y": A}] * 5 + [{"x": A}] * 50)
@@ -75,7 +86,7 @@ def test_a_source_that_is_left_alone_is_not_judged():
 def test_an_absent_source_keeps_its_reputation_until_it_is_forgotten():
     tracker = Tracker(FRAME)
     tracker.follow([{"x": A, "y": A, "z": B}] * 30)
-    assert tracker.follow([{"x": A, "y": A}] * 300)[-1].doubted == ("z",)
+    assert tracker.follow([{"x": A, "y": A}] * 1000)[-1].reliabilities["z"] < 0.01
     tracker.forget("z")
     assert list(tracker.state.reliabilities) == ["x", "y"]
     assert tracker.update({"x": A, "y": A, "z": A}).reliabilities["z"] > 0.99
