@@ -102,14 +102,19 @@ class Lattice(ABC):
         return Assignment(self.width, sets, amounts, distinct=True)
 
     def simple_factors(self, gains: WideArray, at: slice = slice(None)) -> list[Assignment]:
-        """For each of some sets that has a gain, an assignment of it, with 1 on the whole frame."""
+        """For each of some sets that has a gain, an assignment on that set and the whole frame.
+
+        The gain is the ratio of the two amounts. Their moduli sum to 1, so no product overflows.
+        """
         width, full, sets = self.width, (1 << self.width) - 1, self.sets[at]
         if gains.shape[1:] == (1, 1) and gains.is_plain:
             pairs = zip(sets.ravel().tolist(), gains.array.ravel().tolist(), strict=True)
-            return [Assignment.of(width, {mask: gain, full: 1.0}) for mask, gain in pairs if gain]
-        one, factors = WideArray(np.ones((1, *gains.shape[1:]))), []
+            shares = ((mask, gain, 1 + abs(gain)) for mask, gain in pairs if gain)
+            return [Assignment.of(width, {x: gain / s, full: 1 / s}) for x, gain, s in shares]
+        rests, factors = 1 / (abs(gains) + 1), []
         for k in np.flatnonzero(gains.nonzero.any(axis=(1, 2))):
-            amounts = WideArray.concatenate([gains[k : k + 1], one]).narrowed()
+            rest = rests[k : k + 1]
+            amounts = WideArray.concatenate([gains[k : k + 1] * rest, rest]).narrowed()
             both = np.stack([sets[k], np.full_like(sets[k], full)])
             factors.append(Assignment(width, both, amounts, distinct=True))
         return factors

@@ -28,7 +28,11 @@ from evidframe.values.validation import TOLERANCE
 MAX_WIDTH = 24
 _SUM_ERROR = 2e-12  # the masses of a mass function may miss 1 by half of this
 _SURELY_NEGATIVE = 16  # times the round-off
-_MEETS = (np.arange(32)[:, None] & np.arange(32) != 0).astype(float)  # for frames of up to 5
+# On up to five labels, one product with a table of which focal sets count is quickest.
+_FOCAL, _QUERY = np.ogrid[:32, :32]
+_INSIDE = ((_FOCAL | _QUERY == _QUERY) & (_FOCAL != 0)).astype(float)
+_MEETS = (_FOCAL & _QUERY != 0).astype(float)
+_CONTAINS = (_FOCAL & _QUERY == _QUERY).astype(float)
 # Any, because the keys of a Mapping are invariant.
 BySet: TypeAlias = ArrayLike | Mapping[Any, ArrayLike]
 """A number for each subset: an array of shape `(..., 2**n)`, or a dictionary that may omit ∅."""
@@ -41,7 +45,10 @@ def belief(mass: RealMass | OpenMass) -> FloatArray:
         >>> belief(RealMass(Frame.of(["a", "b"]), {"a": 0.25, ("a", "b"): 0.75}))
         array([0.  , 0.25, 0.  , 1.  ])
     """
-    masses = _dense(mass)[::-1].copy()
+    masses = _dense(mass)
+    if len(masses) <= len(_INSIDE):
+        return _by_table(masses, _INSIDE)
+    masses = masses[::-1].copy()
     masses[-1] = 0
     return first_axis_last(superset_sums(masses)[::-1])
 
@@ -55,7 +62,7 @@ def plausibility(mass: RealMass | OpenMass) -> FloatArray:
     """
     masses, gains = _dense(mass), []
     if len(masses) <= len(_MEETS):
-        return np.asarray(first_axis_last(masses) @ _MEETS[: len(masses), : len(masses)])
+        return _by_table(masses, _MEETS)
     # 1 - Bel would lose small values. Adding an element to a set of earlier ones gains the mass
     # that holds the element and misses the set.
     result = np.zeros_like(masses)
@@ -74,7 +81,10 @@ def commonality(mass: RealMass | OpenMass) -> FloatArray:
         >>> commonality(RealMass(Frame.of(["a", "b"]), {"a": 0.25, ("a", "b"): 0.75}))
         array([1.  , 1.  , 0.75, 0.75])
     """
-    return first_axis_last(superset_sums(_dense(mass)))
+    masses = _dense(mass)
+    if len(masses) <= len(_CONTAINS):
+        return _by_table(masses, _CONTAINS)
+    return first_axis_last(superset_sums(masses))
 
 
 def implicability(mass: RealMass | OpenMass) -> FloatArray:
@@ -136,6 +146,13 @@ def _dense(mass: RealMass | OpenMass) -> FloatArray:
     require_real(mass, "A table of all subsets")
     _refuse_wide(mass.frame)
     return mass.assignment.to_dense().array
+
+
+def _by_table(masses: FloatArray, counts: FloatArray) -> FloatArray:
+    subsets = len(masses)
+    by_row = first_axis_last(masses) if masses.ndim > 1 else masses
+    sums: FloatArray = by_row @ counts[:subsets, :subsets]
+    return sums
 
 
 def _refuse_wide(frame: Frame) -> None:

@@ -102,7 +102,7 @@ def _refined(lattice: Lattice, rough: Evidence, odds: WideArray) -> Evidence:
     levels = [Evidence(*(each[:1] for each in rough))]
     for _, at in lattice.lower_levels():
         own, implied, error = (each[at] for each in rough)
-        share, scale = (lattice.spread(each)[at] / odds[at] for each in (signed, unsigned))
+        share, scale = (_over_whole(lattice, each)[at] / odds[at] for each in (signed, unsigned))
         is_better = scale * _PRODUCT_ERROR < error
         implied = chosen(is_better, -_log1p(share * is_better), implied)
         error = chosen(is_better, scale * _PRODUCT_ERROR, error)
@@ -121,7 +121,7 @@ def factors_of(
     refuse: Refusal | None = None,
     matters: BoolArray | bool = True,
 ) -> list[Assignment]:
-    """Assignments whose conjunction has this evidence, and is its mass function up to a factor.
+    """Assignments whose conjunction has this evidence, and so is its mass function.
 
     Args:
         lattice: The sets.
@@ -136,12 +136,15 @@ def factors_of(
         return lattice.simple_factors(_expm1(evidence)) or [Assignment.vacuous(lattice.width)]
     masses, is_faint = _solved(lattice, evidence, least, refuse)
     is_faint &= matters & _may_have_faint_product(evidence)
-    rows = np.asarray(is_faint.any(axis=(0, 1)))
-    if rows.any() and _can_multiply_out(lattice, evidence[:, :, rows]):
+    if not (is_faint.any() and _can_multiply_out(lattice, evidence)):
+        return [lattice.assignment(masses)]
+    # Weights of 1/2 on the same sets show clearly which sets can have a mass at all.
+    is_faint &= _solved(lattice, WideArray(evidence.nonzero * math.log(2)))[0].nonzero
+    if (rows := np.asarray(is_faint.any(axis=(0, 1)))).any():
         part, gains = lattice.of_rows(rows), _expm1(evidence[:, :, rows])
-        signed = unsigned = in_all_rows(_multiplied_out(part, gains), rows)
+        signed = unsigned = in_all_rows(_multiplied_out(part, gains), rows) * masses[:1]
         if is_signed:
-            unsigned = in_all_rows(_multiplied_out(part, abs(gains)), rows)
+            unsigned = in_all_rows(_multiplied_out(part, abs(gains)), rows) * masses[:1]
         above = lattice.above_each(masses)
         floor = above * (0 if least is None else _expm1(least))
         excess = significant(signed - floor, unsigned * (10 * _PRODUCT_ERROR))
@@ -153,18 +156,27 @@ def factors_of(
 
 def _multiplied_out(lattice: Lattice, gains: WideArray) -> WideArray:
     whole = Assignment.vacuous(lattice.width)
-    return lattice.spread(conjunction([whole, *lattice.simple_factors(gains)]))
+    return _over_whole(lattice, conjunction([whole, *lattice.simple_factors(gains)]))
+
+
+def _over_whole(lattice: Lattice, product: Assignment) -> WideArray:
+    amounts = lattice.spread(product)
+    return amounts / amounts[:1]
 
 
 def _solved(
-    lattice: Lattice, evidence: WideArray, least: WideArray | None, refuse: Refusal | None
+    lattice: Lattice,
+    evidence: WideArray,
+    least: WideArray | None = None,
+    refuse: Refusal | None = None,
 ) -> tuple[WideArray, BoolArray]:
-    """The masses over that of the whole frame, and which of them have few digits or none."""
-    masses, total = WideArray(np.ones(evidence[:1].shape)), evidence.array
+    """The masses, and the sets on which a product too faint for this method may be missing."""
+    total = evidence.array
+    masses = whole = WideArray.exp(-total.sum(axis=0, keepdims=True))
     is_faint = np.zeros(evidence.shape, dtype=bool)
     for level, at in lattice.lower_levels():
         above = lattice.above(masses, level)
-        implied, error = _implied(lattice, level, above.log(), total)
+        implied, error = _implied(lattice, level, (above / whole).log(), total)
         own = significant(evidence[at] - implied, WideArray(error * (implied != 0)))
         if refuse and (negative := own.array < -NEGLIGIBLE_DEFICIT - 1e3 * error).any():
             refuse(lattice.first(at, negative), np.asarray(negative.any(axis=(0, 1))))

@@ -26,6 +26,8 @@ from evidframe.text_table import TextTable
 RNG = np.random.default_rng()
 SETTINGS = {
     "sequential": ":rule=yager",
+    "normalized": ":rule=cautious",
+    "switch": ":low=dempster,high=yager,threshold=0.5",
     "discount": ":reliability=0.9",
     "contextual_discount": ":reliability={'h0': 0.9, 'h1': 0.5}",
     "summarize": ":focal_sets=3",
@@ -65,7 +67,12 @@ def random_sources(size, kind=RealMass, name=""):
 
 
 def method_for(entry, size):
-    each_source = {"fixed": {"values": range(1, size.sources + 1)}}.get(entry.name, {})
+    numbers = list(range(size.sources))
+    each_source = {
+        "fixed": {"values": range(1, size.sources + 1)},
+        "grouped": {"groups": [numbers[:2], numbers[2:]], "within": "mean", "between": "dempster"},
+        "reframe": {"frame": Frame.of([f"h{at}" for at in range(size.hypotheses + 1)])},
+    }.get(entry.name, {})
     return registry.create(entry.role, entry.name + SETTINGS.get(entry.name, ""), **each_source)
 
 

@@ -1,3 +1,4 @@
+import functools
 import json
 import math
 import random
@@ -18,7 +19,15 @@ from evidframe.errors import (
 )
 from evidframe.methods import Dempster
 from evidframe.toolbox import Weights, conjunctive_weights, disjunctive_weights, from_weights
-from tests.exact import CASES, assert_masses, build, exact_masses, exact_sources, subsets
+from tests.exact import (
+    CASES,
+    assert_masses,
+    build,
+    conjunctive,
+    exact_masses,
+    exact_sources,
+    subsets,
+)
 from tests.methods.measure_definitions import spread_masses
 
 AB, ABC, ABCD = (Frame.of(list(labels)) for labels in ("ab", "abc", "abcd"))
@@ -277,3 +286,14 @@ def test_weights_close_to_one_keep_their_product(size):
     m = from_weights(Weights.of(frame, dict.fromkeys(sets, 1 - gap)))
     smallest = frozenset.intersection(*sets)
     assert m.mass(smallest) == pytest.approx(gap ** len(sets), rel=1e-9, abs=0)
+
+
+@pytest.mark.parametrize("shape", [(), (2,)])
+def test_strong_evidence_for_many_sets_overflows_nothing(shape):
+    weights = {focal: np.full(shape, 1e-22) for focal in subsets("abcd")[1:-1]}
+    exact = [{focal: Fraction(1), ABCD.theta: Fraction(1, 10**22)} for focal in weights]
+    wanted = functools.reduce(lambda a, b: conjunctive([a, b]), exact)
+    for row in from_weights(Weights.of(ABCD, weights), kind=OpenMass).rows():
+        for focal, value in wanted.items():
+            log = math.log(value.numerator) - math.log(value.denominator)
+            assert row.log_mass(focal) == pytest.approx(log, abs=1e-9)
