@@ -19,6 +19,7 @@ from evidframe.diagnosis.preparation import Pipeline, run_each
 from evidframe.diagnosis.presentation import Presentation, as_rows, listed, text_table
 from evidframe.errors import DataError, SettingError, TotalConflictError
 from evidframe.io import SourceTable
+from evidframe.io.numbers import read_mass
 from evidframe.plotting.streams import plot_stream
 from evidframe.report import Section
 from evidframe.streams import Tracker, TrackerState
@@ -103,7 +104,7 @@ class Course(Presentation):
     def plots(self) -> Iterator[tuple[str, Figure]]:
         """The belief and the reliabilities over time."""
         times = np.array(self.table.times)
-        are_dates = any(":" in text or "-" in text[1:] for text in self.table.cases)
+        are_dates = read_mass(self.table.cases[0]) is None
         yield (
             "Times",
             plot_stream(

@@ -25,7 +25,7 @@ section { overflow-x: auto; margin-bottom: 2rem }
 .verdict { background: #eef4fa; border-radius: .5rem; padding: 0 1.2rem .4rem }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; overflow-wrap: normal }
 th, td { padding: .25rem .8rem; border-bottom: 1px solid #dde2ea }
-img { display: block; max-width: 100%; margin-top: 1.2rem }
+img { display: block; max-width: 100%; margin-bottom: 1.2rem }
 dt { font-weight: bold }
 """
 _TERMS = {
@@ -48,7 +48,7 @@ def page(
     sections: Sequence[Section],
     plots: Iterable[tuple[str, Figure]],
 ) -> str:
-    """The tables, each followed by its plots. It has no scripts, and loads nothing."""
+    """The tables, each under its plots. It has no scripts, and loads nothing."""
     try:
         figures = list(plots)
     except MissingExtraError as error:
@@ -56,9 +56,10 @@ def page(
         figures = []
     parts = [f'<section class="reading">\n{section.to_html()}</section>\n' for section in reading]
     for section in sections:
-        images = "".join(_image(figure) for after, figure in figures if after == section.title)
+        images = "".join(_image(figure) for place, figure in figures if place == section.title)
         style = ' class="verdict"' if section is sections[0] else ""
-        parts.append(f"<section{style}>\n{section.to_html()}{images}</section>\n")
+        content = section.to_html().replace("</h2>\n", f"</h2>\n{images}", 1)  # a table may be long
+        parts.append(f"<section{style}>\n{content}</section>\n")
     text = "".join(section.to_html() for section in (*reading, *sections))
     terms = "".join(
         f"<dt>{term}<dd>{meaning}\n" for term, meaning in _TERMS.items() if term in text

@@ -13,7 +13,6 @@ from evidframe.errors import EvidframeError, TooLargeError
 from evidframe.io.column_roles import Role, option
 from evidframe.io.entries import Entries, ranks_within
 from evidframe.io.hypotheses import Hypotheses
-from evidframe.io.numbers import read_mass
 from evidframe.io.sheets import Column, distinct_rows
 from evidframe.io.source_table import RepairedSource, SourceTable
 from evidframe.io.traits import trait_values
@@ -33,6 +32,14 @@ def repairs_of(masses: Entries, repair: Repair | None, other_way: str) -> list[R
     totals, firsts = masses.totals(), masses.records[1]
     off = np.flatnonzero(np.abs(totals - 1) > TOLERANCE)
     off = off[np.argsort(firsts[off])]
+    blank = firsts[off[totals[off] == 0]]
+    if len(blank) > 1 and blank[0] == 0 and not masses.case[0]:
+        raise masses.error(
+            0,
+            f"{masses.who(0)} and {masses.who(blank[1])} have no masses, as the titles of cases "
+            "would. Name the cases in a column 'case'. If they are sources that know nothing, give "
+            "them 1 under Θ.",
+        )
     made = []
     for at, total in zip(firsts[off].tolist(), totals[off].tolist(), strict=True):
         total = total if total.imag else total.real
@@ -88,13 +95,13 @@ def in_time_order(entries: Entries, column: str) -> tuple[Entries, tuple[float, 
 
 
 def _moment(text: str) -> float:
-    if re.fullmatch(r"-?[\d.,]+", text):
-        return math.nan if (number := read_mass(text)) is None else number.real
+    """A number as it is, a date or a time of day in seconds, and NaN for anything else."""
+    if re.fullmatch(r"-?\d*[.,]?\d+(?:[eE][-+]?\d+)?", text):
+        return float(text.replace(",", "."))
+    text = re.sub(r"^(\d\d?)\.(\d\d?)\.(\d{4})", r"\3-\2-\1", text).replace("/", "-")
+    text = re.sub(r"^(?=\d\d?:)", "1970-01-01 ", text)
     try:
-        clock = re.match(r"\d\d?(?=:)", text)
-        moment = datetime.datetime.fromisoformat(
-            f"1970-01-01 {text.zfill(len(text) + 2 - clock.end())}" if clock else text
-        )
+        moment = datetime.datetime.fromisoformat(re.sub(r"(?<=[- ])(?=\d\b)", "0", text))
     except ValueError:
         return math.nan
     return moment.replace(tzinfo=moment.tzinfo or datetime.UTC).timestamp()

@@ -118,13 +118,15 @@ class GivenRoles:
             self._roles[str(name)] = Role(word)
         self._unused = set(self._roles)
 
-    def among(self, names: Iterable[str], *, by_position: bool = False) -> dict[int, Role]:
+    def among(self, names: Iterable[str], *, are_columns: bool = False) -> dict[int, Role]:
         """The role of each name that has one, by its place. Letter case counts only if it must."""
         listed, found = list(names), dict[int, Role]()
         for name, role in self._roles.items():
+            if not are_columns and role in (*NAMING, Role.MASS):
+                continue  # only a column can have these
             places = [at for at, known in enumerate(listed) if known == name]
             places = places or [at for at, known in enumerate(listed) if fold(known) == fold(name)]
-            is_position = by_position and role in (*NAMING, *TRAITS, Role.MASS, Role.NOTE)
+            is_position = are_columns and role in (*NAMING, *TRAITS, Role.MASS, Role.NOTE)
             if not places and is_position and name.isdecimal() and 0 < int(name) <= len(listed):
                 places = [int(name) - 1]
             if places:

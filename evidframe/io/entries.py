@@ -98,11 +98,12 @@ def entries_of(layout: Layout, parts: Parts | None) -> Entries:
         case = sheet.blocks
     group, source = _names(layout, Role.GROUP), _names(layout, Role.SOURCE)
     sets = layout.having(Role.SET)
-    if not (source.words[0] or sets):
+    if not (source.words[0] or layout.sources_in_columns):
         numbers = ranks_within(case.codes)
-        source = Column("", [f"source {at + 1}" for at in range(numbers.max() + 1)], numbers)
-    elif not (source.words[0] or layout.sources_in_columns):
-        source = Column.constant(Path(sheet.origin.split(", sheet '")[0]).stem, count)
+        if sets or not numbers.any():  # the file is one source
+            source = Column.constant(Path(sheet.origin.split(", sheet '")[0]).stem, count)
+        else:
+            source = Column("", [f"source {at + 1}" for at in range(numbers.max() + 1)], numbers)
     if len(distinct_rows([group, source])[1]) > len(source.words) and not group.is_blank.any():
         source = group.beside(source)  # the same experts judge every group
 

@@ -200,6 +200,8 @@ class Hypotheses:
             ord(letters[-1]) - ord(letters[0]) < len(letters) or "".join(letters) in labels
         )
         runs = [label for label in doubted if len(label) > 1]
+        if any(re.search("[|∪]", key) for key in self._keys):
+            return  # the file has its own way to write sets
         if runs and are_runs and is_alphabet and len("".join(labels)) > len(letters):
             raise self._error(
                 f"{runs[0]!r} could be a hypothesis of its own or the set {'|'.join(runs[0])}. Add "

@@ -31,6 +31,7 @@ from evidframe.io.table import SUMS
 
 _SET_MARKS = re.compile(r"(?i)[|∪{]|^(?:θ|theta)$")
 _ROW_NUMBER = re.compile(r"(?i)|id|no\.?|nr\.?|#|row|index|unnamed: 0")
+_OUTLINE = re.compile(r"[1-9]\d*(?:\.\d+)?")  # as in 1.1, 1.2, 2
 _NUMBERED_SOURCE = re.compile(rf"(?:{SOURCE_WORDS})[ _]?(?:\d+|\b\w)")
 
 
@@ -48,15 +49,19 @@ class Layout:
         self.sheet, self._may_repair = sheet, may_repair
         self._hypotheses = set(map(fold, hypotheses))
         columns = _in_fractions(sheet.columns)
-        named = given.among((column.name for column in columns), by_position=True)
+        named = given.among((column.name for column in columns), are_columns=True)
         self.roles = {columns[at]: role for at, role in named.items()}
         self._given = set(self.roles)
         self._positions = {column: at for at, column in enumerate(columns, 1)}
         self.columns = [column for column in columns if column.name or any(column.words)]
         self._suggested = {column: suggested_role(column.name) for column in self.columns}
 
-        self._all_are_masses = _rows_fit(self._figures()) and not (
-            {Role.SET, Role.MASS} <= {*self._suggested.values(), *self.roles.values()}
+        figures = self._figures()
+        is_long = {Role.SET, Role.MASS} <= {*self._suggested.values(), *self.roles.values()}
+        # An id of 1 is within the rounding of a sum of 100.
+        has_id = figures and figures[0].numbers.any() and _rows_fit(figures[1:])
+        self._all_are_masses = _rows_fit(figures) and not (
+            is_long or (has_id and figures[0].is_whole)
         )
         self._follow_headers()
         labels = self._labels()
@@ -127,7 +132,8 @@ class Layout:
                 continue
             elif role is Role.NOTE or not self.having(role):
                 self.roles[column] = role
-                if role in (Role.NOTE, Role.TIME) and column.holds_numbers:
+                may_be_skipped = role is Role.TIME or (role is Role.NOTE and not column.is_whole)
+                if may_be_skipped and column.holds_numbers and not np.isnan(column.numbers).any():
                     unsure.append(column)
         for column in unsure:  # a date can be a fruit
             is_apart = column is self.columns[0] or self.having(Role.SET)
@@ -141,31 +147,23 @@ class Layout:
         words = [column for column in self.having(None) if not column.holds_numbers]
         if self._all_are_masses or not figures:
             return words
-        wholes = [
+        first, has_sets = self.columns[0], bool(self.having(Role.SET))
+        numbered = [
             column
             for column in figures
-            if column.is_whole and column not in self.roles
-            if fold(column.name) not in self._hypotheses
-            and self._suggested[column] is not Role.MASS
+            if column not in self.roles and fold(column.name) not in self._hypotheses
+            if column.is_whole or (column is first and all(map(_OUTLINE.fullmatch, first.words)))
+            if not (has_sets and self._suggested[column] is Role.MASS)
         ]
-        masses = self.having(Role.MASS) or self._figures(without=wholes)
-        is_long = len(masses) == 1 and Role.MASS in (
-            self._suggested[masses[0]],
-            *self.roles.values(),
+        rest = self.having(Role.MASS) or self._figures(without=numbered)
+        is_long = len(rest) == 1 and Role.MASS in (
+            self._suggested[rest[0]],
+            self.roles.get(rest[0]),
         )
-        if not (is_long and (self.having(Role.SET) or not _rows_fit(wholes))):
-            at = self._positions
-            naming = [at[c] for c in (*words, *self.having(*NAMING)) if at[c] < at[figures[-1]]]
-            leading = [column for column in wholes if at[column] < max(naming, default=0)]
-            is_unnamed = figures[0] in wholes and not (words or self.having(Role.SOURCE, Role.SET))
-            if is_unnamed and (figures[0] is self.columns[0] or _rows_fit(figures[1:])):
-                leading.append(figures[0])
-            if self.having(Role.SOURCE) and self._repeat([*self.having(*NAMING), *words, *leading]):
-                leading += [c for c in wholes if _rows_fit(self._figures(without=[c]))][:1]
-            wholes = leading
-        labels = [column for column in self.columns if column in words or column in wholes]
-        first = self.columns[0]
-        is_index = first in wholes and _ROW_NUMBER.fullmatch(first.name)
+        if not (is_long and (has_sets or not _rows_fit(numbered))):
+            numbered = self._numbers_that_name(numbered, words, figures)
+        labels = [column for column in self.columns if column in words or column in numbered]
+        is_index = first in numbered and _ROW_NUMBER.fullmatch(first.name)
         if (
             is_index
             and (labels[1:] or self.having(Role.SOURCE, Role.SET))
@@ -173,6 +171,27 @@ class Layout:
         ):
             self.roles[labels.pop(0)] = Role.NOTE
         return labels
+
+    def _numbers_that_name(
+        self, numbered: list[Column], words: list[Column], figures: list[Column]
+    ) -> list[Column]:
+        """Whole numbers are counts, unless they come before other names or the rest sum to 1."""
+        naming, at = [*self.having(*NAMING), *words], self._positions
+        last = max((at[column] for column in naming if at[column] < at[figures[-1]]), default=0)
+        found = [column for column in numbered if at[column] < last]
+        surplus = [
+            column
+            for column in numbered[:5]
+            if column.numbers.any() and _rows_fit(self._figures(without=[column, *found]))
+        ]
+        if not (words or self.having(Role.SOURCE, Role.SET)):  # the sources need names
+            is_name = figures[0] is self.columns[0] or figures[0] in surplus
+            return [*found, figures[0]] if is_name and figures[0] in numbered else found
+        return (
+            found + surplus[:1]
+            if self.having(Role.SOURCE) and self._repeat(naming + found)
+            else found
+        )
 
     def _column_of_sets(self, labels: list[Column]) -> Column | None:
         """The column that names sets, if the table has one."""
@@ -184,15 +203,23 @@ class Layout:
             self._names_set(c.name) or self.roles.get(c) not in (None, Role.MASS) for c in figures
         ):
             return None  # the headers are the sets
-        if len(figures) == 1 and len(labels) + has_sources > 1:
-            return self._sets_of_long(labels, figures[0]) if len(self.sheet.lines) > 1 else None
+        if len(labels) + has_sources > 1 and len(self.sheet.lines) > 1:
+            masses = figures
+            if len(figures) > 1:  # beside the masses may be other numbers, such as ages
+                masses = [] if _rows_fit(figures) else self._likely_masses(figures, labels)
+            if masses:
+                return self._sets_of_long(labels, masses[0])
         with_theta = (c for c in labels if any(fold(word) in ("θ", "theta") for word in c.words))
         if (column := next(with_theta, None)) or has_sources:
             return column
+        fitting = is_about_whole(sum(column.numbers for column in figures)).mean()
+        may_turn = (
+            len(labels) == 1 and fitting < 0.5 and not self._may_repair
+        )  # or else it is asked
         is_turned = (
             all(_NUMBERED_SOURCE.fullmatch(fold(column.name)) for column in figures)
-            or (not _rows_fit(figures) and any(map(self._names_set, labels[-1].words)))
-            or (len(labels) == 1 and _is_turned(labels[0], figures) and not self._may_repair)
+            or (fitting < 1 and any(map(self._names_set, labels[-1].words)))
+            or (may_turn and _is_turned(labels[0], figures))
         )
         return labels[-1] if is_turned else None
 
@@ -212,18 +239,25 @@ class Layout:
                     f"Say what column {self.called(column)!r} holds. {ways}"
                 )
 
+    def _likely_masses(self, figures: list[Column], sets: list[Column]) -> list[Column]:
+        """The columns that sum to 1 over one that could name sets, or else are headed as masses."""
+        whole = [c for c in figures if any(self._sum_to_one(c, over, sets) for over in sets)]
+        return whole or [column for column in figures if self._suggested[column] is Role.MASS]
+
+    def _sum_to_one(self, masses: Column, sets: Column, labels: list[Column]) -> bool:
+        """Whether the masses sum to 1 in the rows that differ only in their set."""
+        others = [c.names for c in (*labels, *self.having(*NAMING)) if c is not sets]
+        sources = distinct_rows(others)[0] if others else np.zeros_like(self.sheet.lines)
+        return bool(is_about_whole(sums_by(sources, masses.numbers)).all())
+
     def _sets_of_long(self, labels: list[Column], masses: Column) -> Column:
         def others(column: Column) -> list[Column]:
             return [other for other in (*labels, *self.having(*NAMING)) if other is not column]
 
-        def completes_sources(column: Column) -> bool:
-            sources, _ = distinct_rows([other.names for other in others(column)])
-            return bool(is_about_whole(sums_by(sources, masses.numbers)).all())
-
         clues: list[Callable[[Column], bool]] = [
-            lambda column: True,
+            lambda column: True,  # there may be only one
             lambda column: any(map(self._names_set, column.words)),
-            completes_sources,
+            lambda column: self._sum_to_one(masses, column, labels),
             lambda column: not self._repeat(others(column)),  # each source votes once
             lambda column: any(re.search(r"\w,\w", word) for word in column.words),
         ]
@@ -236,21 +270,24 @@ class Layout:
     def _find_masses(self, labels: list[Column]) -> None:
         """Beside a column of sets is one column of masses, or one for each source."""
         numeric = [column for column in self.having(None) if column not in labels]
-        named = [column for column in numeric if self._suggested[column] is Role.MASS]
         plain = [column for column in numeric if self._suggested[column] not in TRAITS]
         if not self.having(Role.MASS):
-            is_long = named or self.having(Role.SOURCE)
-            masses = (named or plain)[:1] if is_long else numeric
+            masses = numeric
+            if self.having(Role.SOURCE) or Role.MASS in map(self._suggested.get, plain):
+                likely = self._likely_masses(plain, self.having(Role.SET)) if plain[1:] else []
+                masses = (likely or plain)[:1]
             self.roles |= dict.fromkeys(masses, Role.MASS)
         for column in numeric:
             if column in self.roles:
                 continue
             if (role := self._suggested[column]) is None or role not in TRAITS:
-                ways = choices(self.called(column), *TRAITS[::2], Role.CASE, Role.NOTE)
-                masses_in = self.called(self.having(Role.MASS)[0])
+                masses = self.having(Role.MASS)
+                is_sure = masses[0] in self._given or self._suggested[masses[0]] is Role.MASS
+                first = Role.CASE if is_sure else Role.MASS
+                ways = choices(self.called(column), Role.RELIABILITY, Role.WEIGHT, first, Role.NOTE)
                 raise self._error(
-                    f"the masses are under {masses_in!r}, but it is not clear what the numbers "
-                    f"under {self.called(column)!r} are. {ways}"
+                    f"the masses seem to be under {self.called(masses[0])!r}, but it is not clear "
+                    f"what the numbers under {self.called(column)!r} are. {ways}"
                 )
             self.roles[column] = role
 

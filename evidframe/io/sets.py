@@ -20,6 +20,7 @@ _EMPTY = frozenset({"∅", "ø", "⌀", "{}"})
 _PERHAPS_THETA = re.compile(  # in folded spelling
     r"unknown|uncertain(?:ty)?|all|any|(?:i )?do(?:n['’]?t| not) know|unsure|not sure|no idea"
     r"|no opinion|un(?:decided|assigned|committed|determined)|can(?:not|['’]t) (?:say|tell)"
+    r"|\w+ (?:ignorance|uncertainty)|abstain|dk|(?:whole )?frame|universe"
     r"|weiss nicht|unbekannt|(?:je )?ne sai[st] pas|inconnu|no s(?:é|abe)|desconocido|non so"
     r"|não s(?:ei|abe)|weet niet|nie wiem|не знаю|不知道|不确定|未知|わからない|不明"
 )

@@ -94,7 +94,7 @@ def read_sources(
         for column, role in layout.roles.items()
         if role in TRAITS
     }
-    known |= {keys[at]: role for at, role in given.among(keys).items() if role not in NAMING}
+    known |= {keys[at]: role for at, role in given.among(keys).items()}
     given.refuse_unused([*keys, *(c.name for layout in layouts for c in layout.columns)])
     return _table(entries, layouts, trait_roles(entries, known, labels), frame, repair, overlap)
 
@@ -122,6 +122,7 @@ def _table(
         notes.append("Each source names one set, and the rest of its mass goes to Θ.")
     else:
         repairs = amounts.repairs_of(masses, repair, layouts[0].other_way_round)
+        notes += [layouts[0].other_way_round] if repairs and layouts[0].other_way_round else []
     if (shared := amounts.with_shared_sources(entries, roles)) is not entries:
         entries, masses = shared, shared.without(list(others))
         notes.append("The cases share few sources, so those of each case are numbered.")
@@ -201,16 +202,19 @@ def _about_layout(layout: Layout) -> Iterator[str]:
 
 
 def _about_table(table: SourceTable) -> Iterator[str]:
-    def listed(noun: str, names: Iterable[object]) -> str:
+    def listed(what: str, names: Iterable[object]) -> str:
         texts = list(map(str, names))
         rest = f" and {len(texts) - _MAX_LISTED:,} more" if len(texts) > _MAX_LISTED else ""
-        count = counted(len(texts), noun).replace("hypothesiss", "hypotheses")
+        count = counted(len(texts), what).replace("hypothesiss", "hypotheses")
         separator = "; " if any("," in text for text in texts[:_MAX_LISTED]) else ", "
         return f"{count}: {separator.join(texts[:_MAX_LISTED])}{rest}."
 
+    noun = "case" if table.times is None else "time"
     if table.cases:
-        yield listed("case" if table.times is None else "time", table.cases)
+        yield listed(noun, table.cases)
     yield listed("source", table.names)
+    if table.present is not None:
+        yield f"Some are absent from {(~table.present).any(axis=0).sum():,} of the {noun}s."
     if table.groups:
         yield listed("group", (f"{g} ({len(members)})" for g, members in table.groups.items()))
     yield listed("hypothesis", table.frame)

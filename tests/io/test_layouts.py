@@ -102,6 +102,8 @@ def test_votes(text_file, text):
         ("s,case,time,group\nx,.5,.25,.25\n", "x", "case,time,group"),
         ("s,horse,house\nx,.5,.5\ny,1,\n", "x,y", "horse,house"),
         ("s,S,M,L\nx,.5,.25,.25\n", "x", "S,M,L"),
+        ("item,a,b\n1.1,.5,.5\n1.2,1,0\n", "1.1,1.2", "a,b"),
+        ("sensor,m,f\nx,1,0\ny,0,1\n", "x,y", "m,f"),
         ("group,a,b\nx,.5,.5\ny,1,0\n", "x,y", "a,b"),
         ("date,expert,a,b\n2026-03-01,x,.5,.5\n2026-03-02,y,1,0\n", "x,y", "a,b"),
         ("no,expert,a,b\n1,x,.5,.5\n2,y,1,0\n", "x,y", "a,b"),
@@ -120,6 +122,10 @@ def test_the_structure_settles_the_roles(text_file, text, names, labels):
 LONG_WITH = "source,set,mass,{0}\nx,a,.75,{1}\nx,b,.25,{1}\ny,a,1,{2}\n".format
 DOUBTS = {
     "extra numbers in a long table": (LONG_WITH("Trust", 0.9, 0.1), "Trust"),
+    "the same under other headers": (
+        "expert,fault,belief,age\nx,a,.75,.5\nx,b,.25,.5\ny,a,1,.25\n",
+        "age",
+    ),
     "extra words in a long table": (LONG_WITH("site", "north", "south"), "site"),
     "extra words in a wide table": ("expert,team,a,b\nx,p,.5,.5\ny,p,1,0\nz,q,1,0\n", "team"),
     "cases and sources": (WIDE.replace("case,sensor", "pump,probe"), "probe"),
@@ -153,11 +159,43 @@ def test_two_readings_are_refused_with_an_option_for_each(text_file, doubt):
     assert len(set(readings)) == len(readings) > 0
 
 
+def test_an_id_beside_percentages_is_no_mass(text_file):
+    table = read_sources(text_file("s,a,b\n1,60,40\n"), repair="rescale")
+    assert (table.names, list(table.frame)) == (("1",), ["a", "b"])
+
+
 def test_sources_that_could_be_the_columns_are_mentioned(text_file):
     path = text_file("fault,Ann,Bob\nleak,.6,.1\nclog,.2,.5\n")
     with pytest.raises(DataError, match="add --role fault=set"):
         read_sources(path)
     assert read_sources(path, repair="remainder", roles={"fault": "set"}).names == ("Ann", "Bob")
+
+
+@pytest.mark.parametrize(
+    ("later", "earlier", "gap"),
+    [
+        ("10", "9,5", 0.5),
+        ("10:00", "9:59:30", 30),
+        ("2026-03-01T00:00:00Z", "2026-03-01 00:30+01:00", 1800),
+        ("1.3.2026", "2026/02/28", 86_400),
+    ],
+)
+def test_times_are_put_in_order(text_file, later, earlier, gap):
+    table = read_sources(text_file(f"time;sensor;a;b\n{later};x;1;0\n{earlier};x;0;1\n"))
+    assert (table.cases, table.times[1] - table.times[0]) == ((earlier, later), gap)
+    assert table.masses[0].mass("a").tolist() == [0, 1]
+
+
+def test_a_file_for_each_sensor_over_time(text_file):
+    heat = text_file("time,a,b\n1,1,0\n3,.5,.5\n", "heat.csv")
+    table = read_sources([heat, text_file("time,a,b\n2,0,1\n", "flow.csv")])
+    assert (table.names, table.times) == (("heat", "flow"), (1, 2, 3))
+    assert table.present.tolist() == [[True, False, True], [False, True, False]]
+
+
+def test_weights_in_a_row_when_the_sources_are_columns(text_file):
+    table = read_sources(text_file("grade,cost,size\nlow,.5,1\nhigh,.5,0\nweight,3,1\n"))
+    assert (table.names, table.weights) == (("cost", "size"), (3, 1))
 
 
 def test_groups_weights_and_reliabilities(text_file):
@@ -214,6 +252,9 @@ def test_cases_that_each_have_their_own_sources_stay_small(text_file):
         ("case,time,source,a,b\np,1,x,1,0\np,2,x,1,0\n", "cases or times, but not both"),
         ("s;1,5;2,5\nx;0,5;0,5\n", "'1,5' could be a number or the set"),
         ("source,set,mass\nx,bearing,1\ny,bearng,1\n", "line 3: 'bearng' looks like a typing"),
+        ("s,a,b\npump 1,,\nx,1,0\npump 2,,\ny,.5,.5\n", "'pump 1' and 'pump 2' .* titles of cases"),
+        ("expert,fault,age,p\nx,a,.5,.75\nx,b,.5,.25\ny,a,.4,1\n", "under 'p', .* under 'age'"),
+        ("time,source,a,b\n01/03/2026,x,1,0\n02/03/2026,x,1,0\n", "'01/03/2026' is not a time"),
         ("expert,diagnosis\nx,a\ny,b\n", "diagnosis"),
     ],
 )
