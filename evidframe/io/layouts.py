@@ -97,11 +97,8 @@ class Layout:
         if self.having(Role.SET) or len(sources) != 1 or sources[0] in self._given:
             return ""
         sums = np.array([column.numbers.sum() for column in self._figures()]).real
-        if (
-            len(self.sheet.lines) < 2
-            or self.having(Role.CASE, Role.TIME)
-            or sums.max(initial=0) > 1 + ROUNDING
-        ):
+        could_be_masses = len(self.sheet.lines) > 1 and sums.max(initial=0) <= 1 + ROUNDING
+        if not could_be_masses or self.having(Role.CASE, Role.TIME):
             return ""
         if self._suggested[sources[0]] or any(_SET_MARKS.search(c.name) for c in self.columns):
             return ""
@@ -110,6 +107,7 @@ class Layout:
 
     def _figures(self, without: Collection[Column] = ()) -> list[Column]:
         """The columns that could hold masses."""
+        without = set(without)
         return [
             column
             for column in self.having(None, Role.HYPOTHESIS, Role.WHOLE_FRAME, Role.EMPTY_SET)
@@ -156,19 +154,14 @@ class Layout:
             if not (has_sets and self._suggested[column] is Role.MASS)
         ]
         rest = self.having(Role.MASS) or self._figures(without=numbered)
-        is_long = len(rest) == 1 and Role.MASS in (
-            self._suggested[rest[0]],
-            self.roles.get(rest[0]),
-        )
-        if not (is_long and (has_sets or not _rows_fit(numbered))):
+        masses = [c for c in rest if Role.MASS in (self._suggested[c], self.roles.get(c))]
+        is_long = len(masses) == len(rest) == 1 and (has_sets or not _rows_fit(numbered))
+        if not is_long:
             numbered = self._numbers_that_name(numbered, words, figures)
-        labels = [column for column in self.columns if column in words or column in numbered]
+        labels = sorted([*words, *numbered], key=self._positions.__getitem__)
         is_index = first in numbered and _ROW_NUMBER.fullmatch(first.name)
-        if (
-            is_index
-            and (labels[1:] or self.having(Role.SOURCE, Role.SET))
-            and not self._repeat([first])
-        ):
+        has_other_names = labels[1:] or self.having(Role.SOURCE, Role.SET)
+        if is_index and has_other_names and not self._repeat([first]):
             self.roles[labels.pop(0)] = Role.NOTE
         return labels
 
@@ -187,11 +180,8 @@ class Layout:
         if not (words or self.having(Role.SOURCE, Role.SET)):  # the sources need names
             is_name = figures[0] is self.columns[0] or figures[0] in surplus
             return [*found, figures[0]] if is_name and figures[0] in numbered else found
-        return (
-            found + surplus[:1]
-            if self.having(Role.SOURCE) and self._repeat(naming + found)
-            else found
-        )
+        lacks_cases = self.having(Role.SOURCE) and self._repeat(naming + found)
+        return found + surplus[:1] if lacks_cases else found
 
     def _column_of_sets(self, labels: list[Column]) -> Column | None:
         """The column that names sets, if the table has one."""
@@ -213,9 +203,8 @@ class Layout:
         if (column := next(with_theta, None)) or has_sources:
             return column
         fitting = is_about_whole(sum(column.numbers for column in figures)).mean()
-        may_turn = (
-            len(labels) == 1 and fitting < 0.5 and not self._may_repair
-        )  # or else it is asked
+        # Under a repair, or if many rows sum to 1 as well, the sums of the columns may be chance.
+        may_turn = len(labels) == 1 and fitting < 0.5 and not self._may_repair
         is_turned = (
             all(_NUMBERED_SOURCE.fullmatch(fold(column.name)) for column in figures)
             or (fitting < 1 and any(map(self._names_set, labels[-1].words)))

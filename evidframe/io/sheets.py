@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from evidframe.arrays import BoolArray, IntArray, Numbers
 from evidframe.errors import DataError, TooLargeError
-from evidframe.io.files import Grid, Row
+from evidframe.io.grid import Grid, Row
 from evidframe.io.numbers import MISSING, read_mass
 from evidframe.io.spelling import respell, tidy
 from evidframe.io.table import find_table

@@ -8,7 +8,7 @@ from itertools import chain, islice, pairwise, zip_longest
 import attrs
 
 from evidframe.errors import DataError
-from evidframe.io.files import Grid, Row
+from evidframe.io.grid import Grid, Row
 from evidframe.io.numbers import MISSING, looks_like_mass, looks_numeric, parse
 from evidframe.io.spelling import fold
 from evidframe.text_table import counted

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evidframe.errors import DataError, TooLargeError
-from evidframe.io import files, read_dataset, read_new_rows
+from evidframe.io import files, read_dataset, read_new_rows, workbooks
 
 CLEAN = "width,load,kind\n1.5,1200.5,good\n-2.25,30,bad\n3,4,good\n"
 FEATURES = [[1.5, 1200.5], [-2.25, 30], [3, 4]]
@@ -196,7 +196,7 @@ def test_limits(text_file, monkeypatch, limit):
 
 
 def test_a_workbook_is_measured_unpacked(tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "MAX_WORKBOOK_BYTES", 10_000)
+    monkeypatch.setattr(workbooks, "MAX_WORKBOOK_BYTES", 10_000)
     with zipfile.ZipFile(tmp_path / "big.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/worksheets/sheet1.xml", " " * 20_000)
     with pytest.raises(TooLargeError, match="unpacks"):
