@@ -114,7 +114,7 @@ class SmallAssignment(TableAssignment):
         """The terms added up by set, if the sums fit."""
         merged: Entries = {}
         for mask, term in zip(masks, terms, strict=True):
-            merged[mask] = merged[mask] + term if mask in merged else term
+            merged[mask] = merged.get(mask, 0.0) + term
         return (
             cls._of(width, merged) if cls._fit(merged, cls.is_complex and _moduli(terms)) else None
         )
@@ -385,10 +385,7 @@ class SmallAssignment(TableAssignment):
             for a, x in joint.items():
                 for b, y in pairs:
                     both = a & b
-                    if both in merged:
-                        merged[both] += x * y
-                    else:
-                        merged[both] = x * y
+                    merged[both] = merged.get(both, 0.0) + x * y
             if not cls._fit(
                 merged, cls.is_complex and _moduli(joint.values()) * _moduli(entries.values())
             ):

@@ -15,7 +15,7 @@ import torchbelief
 from TensorBeliefFunction.tensords import TensorMassFunction
 from TensorBeliefFunction.tensords_mask import TensorMassFunctionMask
 
-from evidframe import Frame, RealMass, registry
+from evidframe import Frame, RealMass, conflict, registry
 
 torch.set_num_threads(1)
 torch.set_grad_enabled(False)
@@ -52,6 +52,9 @@ class Evidframe:
         self.n, self.build = n, functools.partial(RealMass, self.frame(n))
         self.dempster = registry.rule("dempster").combine
         self.bel, self.pl, self.betp = RealMass.bel, RealMass.pl, RealMass.pignistic
+        self.commonality = RealMass.commonality
+        self.discount = lambda mass, kept: mass.discount(reliability=kept)
+        self.conflict = lambda first, second: conflict([first, second])
 
     @functools.cached_property
     def pcr6(self):
@@ -73,6 +76,13 @@ class Pybelief:
         self.n, self.labels, kind = n, labels(n), pybelief.MassFunction
         self.dempster = functools.partial(functools.reduce, kind.combine_dempster)
         self.bel, self.pl, self.betp = kind.belief, kind.plausibility, kind.pignistic
+        self.commonality = kind.commonality
+        self.discount = lambda mass, kept: mass.discount(1 - kept)
+        self.conflict = lambda first, second: first.conflict(second)
+
+    def decide(self, sources):
+        probabilities = self.dempster(sources).pignistic()
+        return max(probabilities, key=probabilities.get)
 
     def build(self, masses):
         return pybelief.MassFunction(self.labels, named_focal_elements=masses)

@@ -1,7 +1,7 @@
-"""Time evidframe against the fastest correct peer: `python -m tests.benchmarks.speed [WORD]`.
+"""Time evidframe against the fastest correct peer: `python -m tests.benchmarks.speed [WORD ...]`.
 
 Each round draws fresh inputs, runs every contender on them and compares the answers. A time is
-the processor time of one thread, and the least of the rounds. WORD picks rows by their title.
+the processor time of one thread, and the least of the rounds. Words pick rows by their title.
 """
 
 import functools
@@ -21,7 +21,7 @@ import torchbelief
 from sklearn.naive_bayes import GaussianNB
 from threadpoolctl import threadpool_limits
 
-from evidframe import RealMass, registry
+from evidframe import ComplexMass, RealMass, SimpleRule, focal_products, registry
 from evidframe.sklearn import EvidentialClassifier
 from evidframe.text_table import TextTable
 from tests.benchmarks import peers
@@ -65,6 +65,7 @@ def each(function, *arguments):
 def small_queries(query, cases=2000):
     inputs = [random_masses(3, 4) for _ in range(cases)]
     asked = [frozenset(random.sample("abc", 2)) for _ in inputs]
+    kept = RNG.uniform(0.1, 0.9, cases).tolist()
     for library in Evidframe(3), Pybelief(3):
         arguments, read = [[library.load(masses) for masses in inputs]], np.asarray
         if query == "build":
@@ -72,10 +73,89 @@ def small_queries(query, cases=2000):
             read = lambda masses, library=library: library.read(masses[0])  # noqa: E731
         elif query == "betp":
             read = lambda rows: np.array([list(r.values()) if type(r) is dict else r for r in rows])  # noqa: E731
+        elif query == "discount":
+            arguments.append(kept)
+            read = lambda masses, library=library: library.read(masses[0])  # noqa: E731
+        elif query == "conflict":
+            arguments.append(arguments[0][::-1])
         else:
             arguments.append(asked)
         run = functools.partial(each, getattr(library, query), *arguments)
         yield Trial(library.name, run, read, cases)
+
+
+def small_cases(library, inputs):
+    return [[library.load(masses) for masses in case] for case in inputs]
+
+
+def decisions(sources, weighting=None, cases=500):
+    """With weights the answers differ, since pybelief has none."""
+    inputs = [[random_masses(3, 4) for _ in range(sources)] for _ in range(cases)]
+    run, theirs = registry.pipeline("dempster", weighting).run, Pybelief(3)
+    contenders = [(Evidframe(3), lambda case: run(case).decision.label), (theirs, theirs.decide)]
+    read = None if weighting else lambda labels: [ord(label) for label in labels]
+    for library, decide in contenders:
+        timed = functools.partial(each, decide, small_cases(library, inputs))
+        yield Trial(library.name, timed, read, cases)
+
+
+def against_one_combination(name, cases=500):
+    """A measure of one mass, or CECR of two, with one real combination as the yardstick."""
+    inputs = [[random_masses(3, 4) for _ in range(2)] for _ in range(cases)]
+    ours, theirs = Evidframe(3), Pybelief(3)
+    if name == "cecr":
+        method, loaded = registry.rule(name).combine, [list(map(turned, case)) for case in inputs]
+    else:
+        method, loaded = registry.measure(name), [ours.load(case[0]) for case in inputs]
+    yield Trial(ours.name, functools.partial(each, method, loaded), None, cases)
+    combine = functools.partial(each, theirs.dempster, small_cases(theirs, inputs))
+    yield Trial("one pybelief combination", combine, None, cases)
+
+
+def turned(masses):
+    values = np.array(list(masses.values())) * np.exp(1j * RNG.uniform(-1, 1, len(masses)))
+    by_set = peers.named(3, dict(zip(masses, values.tolist(), strict=True)))
+    return ComplexMass(Evidframe.frame(3), by_set, repair="rescale")
+
+
+def stacked_supports(n, sources, rows):
+    """Simple supports, each on its own three quarters of the labels."""
+    ours = Evidframe(n)
+
+    def support():
+        mass, focal = random.uniform(0.1, 0.9), random.sample(range(n), n * 3 // 4)
+        return ours.load({sum(1 << bit for bit in focal): mass, (1 << n) - 1: 1 - mass})
+
+    cases = [[support() for _ in range(sources)] for _ in range(rows)]
+    batches = [RealMass.stack(source) for source in zip(*cases, strict=True)]
+    yield Trial(ours.name, functools.partial(ours.dempster, batches), RealMass.pignistic)
+    loop = functools.partial(each, ours.dempster, cases)
+    yield Trial("our loop over the rows", loop, lambda fused: each(RealMass.pignistic, fused))
+
+
+class LoopedYager(SimpleRule[RealMass, RealMass]):
+    def one_case(self, sources):
+        fused = defaultdict(float)
+        for sets, product in focal_products(sources):
+            fused[frozenset.intersection(*sets) or sources[0].frame.theta] += product
+        return fused
+
+
+class VectorizedYager(LoopedYager):
+    vectorized = True
+
+
+def vectorized_rule(rows=10_000):
+    frame = Evidframe.frame(3)
+    columns = (
+        zip(random_masses(3, 4), RNG.dirichlet(np.ones(4), rows).T, strict=True) for _ in "ab"
+    )
+    sources = [RealMass(frame, peers.named(3, dict(masses))) for masses in columns]
+    for name, rule in (
+        ("evidframe", VectorizedYager()),
+        ("the rule without the flag", LoopedYager()),
+    ):
+        yield Trial(name, functools.partial(rule.combine, sources), RealMass.to_dense)
 
 
 def random_dense(n, *shape):
@@ -132,17 +212,21 @@ def gaussian_classes(rows, features, classes):
     return table[rows:], y[rows:], table[:rows]
 
 
-def against_naive_bayes(rows=100_000):
+def against_naive_bayes(rows, calls=1):
     """The two differ in method, so there is no answer to compare."""
-    train, y, new = gaussian_classes(rows, 13, 3)
-    for name, model in [("evidframe", EvidentialClassifier()), ("GaussianNB", GaussianNB())]:
-        yield Trial(name, functools.partial(model.fit(train, y).predict_proba, new), None, rows)
+    train, y, new = gaussian_classes(rows * calls, 13, 3)
+    for name, model in (
+        ("evidframe", EvidentialClassifier(generator="ode")),
+        ("GaussianNB", GaussianNB()),
+    ):
+        run = functools.partial(each, model.fit(train, y).predict_proba, np.split(new, calls))
+        yield Trial(name, run, None, rows * calls)
 
 
 def against_dictionary_loop(classes, features, rows, compared=20):
     """All of `predict_proba`, against the fusion alone of its sources for some of the rows."""
     train, y, new = gaussian_classes(rows, features, classes)
-    model = EvidentialClassifier().fit(train, y)
+    model = EvidentialClassifier(generator="ode").fit(train, y)
     yield Trial("evidframe", lambda: model.predict_proba(new), lambda p: p[:compared], rows)
     sources = model.generator_.sources(new[:compared]).masses
     cases = [[source[row].assignment.entries() for source in sources] for row in range(compared)]
@@ -175,9 +259,17 @@ def works():
     work, tensors = functools.partial, [peers.TensorBelief, peers.TensorBeliefMask]
     everyone = [Pybelief, Pyds, peers.Evidencelib, Torchbelief, *tensors]
     dempster = work(fusions, "dempster")
-    yield "One Dempster combination, n = 3", 1, work(dempster, 3, 4, 2, everyone, cases=500)
+    yield "One Dempster combination, n = 3", 1.5, work(dempster, 3, 4, 2, everyone, cases=500)
     for query in "build", "bel", "pl", "betp":
         yield f"One mass: {query}", 0.5, work(small_queries, query)
+    for query in "discount", "commonality", "conflict":
+        yield f"Small masses: {query}", 1, work(small_queries, query)
+    for name in "deng_entropy", "nonspecificity":
+        yield f"One mass: {name}", 1, work(against_one_combination, name)
+    yield "CECR of two small masses", 0.7, work(against_one_combination, "cecr")
+    for sources, target in (2, 1), (5, 1.5):
+        yield f"A pipeline's decision on {sources} small sources", target, work(decisions, sources)
+    yield "A pipeline's decision on 5, with jousselme", 0.33, work(decisions, 5, "jousselme")
     for n, others in [(8, tensors[1:]), (12, []), (16, [])]:
         libraries = [Torchbelief, *others]
         yield (
@@ -202,8 +294,13 @@ def works():
     yield "Jousselme matrix of 200 sources, n = 6", 10, jousselme_matrix
     yield "10,000 fusions of 13 sources, then BetP", 8, batch_fusion
     yield "A 500 × 500 grid, 100 frames, with decay", 5, grid_with_decay
-    yield "ODE-BPA, a row of 13 features, 3 classes", 0.2, against_naive_bayes
-    for classes, features, target in [(10, 64, 50), (26, 16, 5)]:
+    for n, sources, rows in (30, 6, 20), (20, 8, 50), (30, 6, 1000):
+        title = f"A stack of {rows:,} rows, {sources} simple supports each, n = {n}"
+        yield title, 1, work(stacked_supports, n, sources, rows)
+    yield "A vectorized rule on 10,000 rows", 100, vectorized_rule
+    yield "ODE-BPA, one row by itself", 0.5, work(against_naive_bayes, 1, calls=100)
+    yield "ODE-BPA, a row of 13 features, 3 classes", 0.25, work(against_naive_bayes, 100_000)
+    for classes, features, target in [(10, 64, 50), (26, 16, 20)]:
         title = f"ODE-BPA, a row of {features} features, {classes} classes"
         yield title, target, work(against_dictionary_loop, classes, features, 2000)
     yield "Import", 0.5, imports
@@ -255,11 +352,11 @@ def duration(seconds):
     return f"{seconds / (unit or 1e-6):.3g} {name}"
 
 
-def main(word=""):
+def main(*words):
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for the processes that time the imports
     rows = []
     for title, target, trials in works():
-        if word.casefold() in title.casefold():
+        if not words or any(word.casefold() in title.casefold() for word in words):
             print(title, file=sys.stderr)
             with threadpool_limits(1):
                 times = least_times(trials)

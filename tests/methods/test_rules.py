@@ -281,9 +281,9 @@ def test_evidential_reasoning_gives_the_closed_form_of_the_original_algorithm():
 @given(exact_sources("abc"))
 def test_zhang_decides_without_building_the_fused_mass(exact):
     pipeline = attrs.evolve(registry.pipeline("zhang"), on_total_conflict="vacuous")
-    result = pipeline.run([build(RealMass, FRAME, source) for source in exact])
+    result = pipeline.run([build(RealMass, FRAME, source).broadcast_to((1,)) for source in exact])
     expected = betp(by.weighted_product(exact, len) or {THETA: 1}, "abc")
-    assert result.pignistic == pytest.approx([*map(float, expected)])
+    assert result.pignistic[0] == pytest.approx([*map(float, expected)])
     assert "fused" not in vars(result)
 
 
@@ -303,7 +303,7 @@ def test_inagaki_at_and_past_its_bound():
         ("unified:weights={'z': 1}", SettingError, "'z' is not in the frame"),
         ("unified:weights=3", SettingError, "Give one RealMass"),
         ("mahler:prior={'a': 1}", UndefinedError, "Source 1 has mass on {b}"),
-        ("evidential_reasoning:weights=[0.5, 0.3, 0.2]", SettingError, "3 weights.* 2 sources"),
+        ("evidential_reasoning:weights=[0.5, 0.3, 0.2]", SettingError, "3 values.* 2 sources"),
         ("evidential_reasoning:weights=2", SettingError, "from 0 to 1"),
         ("evidential_reasoning:weights=[0, 1],reliabilities=1", SettingError, "weight 0"),
         ("sequential:rule=cwac", KindError, "gives OpenMass but does not take it"),

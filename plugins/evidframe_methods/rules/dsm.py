@@ -121,6 +121,7 @@ class DSmHybrid(CombinationRule[RealMass, RealMass]):
     name = "dsm_hybrid"
     citation = DSMT
     properties = Property.COMMUTATIVE
+    per_source = ()
 
     model: DSmFrame | _Groups | None = attrs.field(default=None, converter=_frozen)
 

@@ -80,6 +80,7 @@ class Unified(CombinationRule[RealMass, RealMass]):
         "management"
     )
     properties = Property.COMMUTATIVE | Property.VACUOUS_NEUTRAL
+    per_source = ()
 
     weights: MassSetting = attrs.field(default=None, converter=frozen_masses)
 
