@@ -48,7 +48,7 @@ _elements = functools.lru_cache(maxsize=2**12)(elements)
 class SmallAssignment(TableAssignment):
     """Real amounts, none of them zero. The table is made only if an operation needs it."""
 
-    __slots__ = ("_entries", "_is_mass")
+    __slots__ = ("_amount_bytes", "_entries", "_is_mass", "_set_bytes")
     _generality = 0
     _number: ClassVar[type] = float
     _sum: ClassVar[staticmethod[[Collection[Number]], Number]] = staticmethod(math.fsum)
@@ -57,6 +57,8 @@ class SmallAssignment(TableAssignment):
     is_complex = False
     _entries: Entries
     _is_mass: bool  # known to sum to 1 and, if real, to be positive
+    _set_bytes: bytes  # these two are kept if the entries came from real arrays
+    _amount_bytes: bytes
 
     @classmethod
     def _holding(cls, table: Table, shape: Shape) -> Assignment | None:
@@ -72,7 +74,8 @@ class SmallAssignment(TableAssignment):
         if not kind._fit(entries):
             return None
         self = kind._of(width, entries)
-        self._stored = table
+        if kind is SmallAssignment and sets.dtype == np.int64:
+            self._set_bytes, self._amount_bytes = sets.tobytes(), amounts.array.tobytes()
         return self
 
     @classmethod
@@ -385,7 +388,10 @@ class SmallAssignment(TableAssignment):
             for a, x in joint.items():
                 for b, y in pairs:
                     both = a & b
-                    merged[both] = merged.get(both, 0.0) + x * y
+                    if both in merged:
+                        merged[both] += x * y
+                    else:
+                        merged[both] = x * y
             if not cls._fit(
                 merged, cls.is_complex and _moduli(joint.values()) * _moduli(entries.values())
             ):
@@ -452,14 +458,18 @@ class SmallAssignment(TableAssignment):
 
     @classmethod
     def _appended(cls, sources: Sequence[Assigned], shape: Shape) -> tuple[Table, list[int]]:
-        # Tables that exist already join faster than dictionaries convert.
-        if shape or all(hasattr(source.assignment, "_stored") for source in sources):
+        if shape:
             return super()._appended(sources, shape)
-        each, width = _dictionaries(sources), sources[0].assignment.width
-        sets = np.fromiter(itertools.chain.from_iterable(each), as_sets((), width).dtype)
-        values = itertools.chain.from_iterable(map(dict.values, each))
-        amounts = WideArray(np.fromiter(values, cls._number, len(sets))[:, None])
-        return Table(width, sets, amounts), list(map(len, each))
+        smalls = cast("list[SmallAssignment]", [source.assignment for source in sources])
+        lengths, width = [len(small._entries) for small in smalls], smalls[0].width
+        try:  # bytes join several times faster than dictionaries convert
+            sets = np.frombuffer(b"".join([small._set_bytes for small in smalls]), np.int64)
+            values = np.frombuffer(b"".join([small._amount_bytes for small in smalls]))
+        except AttributeError:
+            each, chain = _dictionaries(sources), itertools.chain.from_iterable
+            sets = np.fromiter(chain(each), as_sets((), width).dtype, sum(lengths))
+            values = np.fromiter(chain(map(dict.values, each)), cls._number, len(sets))
+        return Table(width, sets, WideArray(values[:, None])), lengths
 
 
 def _moduli(terms: Iterable[Number]) -> float:
