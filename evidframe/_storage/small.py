@@ -48,15 +48,18 @@ _elements = functools.lru_cache(maxsize=2**12)(elements)
 class SmallAssignment(TableAssignment):
     """Real amounts, none of them zero. The table is made only if an operation needs it."""
 
-    __slots__ = ("_amount_bytes", "_entries", "_is_mass", "_set_bytes")
+    __slots__ = ("_amount_bytes", "_entries", "_least", "_set_bytes")
     _generality = 0
     _number: ClassVar[type] = float
     _sum: ClassVar[staticmethod[[Collection[Number]], Number]] = staticmethod(math.fsum)
 
-    shape = ()  # a constant hides the slot, which then need not be set
     is_complex = False
     _entries: Entries
-    _is_mass: bool  # known to sum to 1 and, if real, to be positive
+    _least: float
+    """A bound that spares checking the range, or 0 if none is known.
+
+    The amounts are then real and at least this large, and their total is at most its inverse.
+    """
     _set_bytes: bytes  # these two are kept if the entries came from real arrays
     _amount_bytes: bytes
 
@@ -82,11 +85,14 @@ class SmallAssignment(TableAssignment):
     def _holding_entries(cls, width: int, entries: Mapping[int, object]) -> Assignment | None:
         if len(entries) > MAX_ENTRIES:
             return None
+        least = 1 / MAX_ENTRIES
         for value in entries.values():
-            if type(value) is not float or not _LEAST < value < _MOST:
+            if type(value) is not float or not _LEAST < value <= 1.0:
                 break
+            if value < least:
+                least = value
         else:
-            return cls._of(width, dict(entries))
+            return cls._of(width, {**entries}, least)
         if not all(isinstance(value, float | int | complex) for value in entries.values()):
             return None
         is_complex = any(isinstance(value, complex) for value in entries.values())
@@ -95,11 +101,13 @@ class SmallAssignment(TableAssignment):
         return kind._of(width, focal) if kind._fit(focal) else None
 
     @classmethod
-    def _of(cls, width: int, entries: Entries, is_mass: bool = False) -> SmallAssignment:
+    def _of(cls, width: int, entries: Entries, least: float = 0.0) -> SmallAssignment:
         self = _new(cls)
         self.width = width
-        self.is_unit = self._is_mass = is_mass
+        self.shape = ()
+        self.is_unit = False
         self._entries = entries
+        self._least = least
         return self
 
     @staticmethod
@@ -142,16 +150,15 @@ class SmallAssignment(TableAssignment):
 
     def is_plainly_mass(self, is_open: bool, is_complex: bool) -> bool:
         entries = self._entries
-        if is_complex is not self.is_complex or (0 in entries and not is_open):
+        if 0 in entries and not is_open:
             return False
-        if self._is_mass:
-            return True
-        if not is_complex:
-            for value in entries.values():
-                if value < 0.0:
-                    return False
-        gap: float = abs(self._sum(entries.values()) - 1)
-        return gap <= ROUND_OFF
+        if self._least:
+            fits_kind = not is_complex
+        elif self.is_complex:
+            fits_kind = is_complex
+        else:
+            fits_kind = not is_complex and min(entries.values(), default=0) > 0
+        return fits_kind and (self.is_unit or abs(self._sum(entries.values()) - 1) <= ROUND_OFF)
 
     def entries(self) -> Entries:
         return self._entries.copy()
@@ -291,15 +298,16 @@ class SmallAssignment(TableAssignment):
         return self._rescaled(entries) or super().normalized()
 
     def _rescaled(self, entries: Entries) -> Assignment | None:
-        """The entries, divided in place by their total, if that makes them masses that fit."""
-        if not (total := self._sum(entries.values())):
+        """These entries, which it may overwrite, divided by their total, if the results fit."""
+        total = math.fsum(entries.values())
+        if total <= 0.0 or (least := (self._least or min(entries.values())) / total) < _LEAST:
             return None
-        is_complex = self.is_complex
         for mask, value in entries.items():
-            entries[mask] = value = value / total
-            if (abs(value) if is_complex else value) < _LEAST:
-                return None
-        return self._of(self.width, entries, True)
+            entries[mask] = value / total
+        rescaled = _new(SmallAssignment)  # `_of`, without the cost of a call
+        rescaled.width, rescaled.shape, rescaled.is_unit = self.width, (), True
+        rescaled._entries, rescaled._least = entries, least
+        return rescaled
 
     def discounted(self, kept: float | FloatArray | WideArray) -> Assignment:
         if type(kept) is float:
@@ -379,7 +387,7 @@ class SmallAssignment(TableAssignment):
             small: SmallAssignment = source.assignment  # type: ignore[assignment]  # as dispatched
             entries = small._entries
             if joint is None:
-                joint = entries
+                joint, least = entries, small._least
                 continue
             if len(joint) * len(entries) > _MAX_PRODUCTS:
                 return super()._conjunction(sources)
@@ -392,12 +400,13 @@ class SmallAssignment(TableAssignment):
                         merged[both] += x * y
                     else:
                         merged[both] = x * y
-            if not cls._fit(
-                merged, cls.is_complex and _moduli(joint.values()) * _moduli(entries.values())
-            ):
-                return super()._conjunction(sources)
+            if (least := least * small._least) < _LEAST:
+                moduli = cls.is_complex and _moduli(joint.values()) * _moduli(entries.values())
+                if not cls._fit(merged, moduli):
+                    return super()._conjunction(sources)
+                least = 0.0
             joint = merged
-        return cls._of(small.width, joint or {})
+        return cls._of(small.width, joint or {}, least)
 
     @classmethod
     def _conjunctive_contour(cls, sources: Sequence[Assigned]) -> Assignment:
@@ -498,6 +507,15 @@ class SmallComplexAssignment(SmallAssignment):
             if not least < abs(value) < _MOST:
                 return False
         return True
+
+    def _rescaled(self, entries: Entries) -> Assignment | None:
+        total = self._sum(entries.values())
+        quotients = {mask: value / total for mask, value in entries.items()} if total else {}
+        if not (quotients and self._fit(quotients)):
+            return None
+        rescaled = self._of(self.width, quotients)
+        rescaled.is_unit = True
+        return rescaled
 
     # Sums go through `total`, which knows when complex terms cancel.
     within = Assignment.within

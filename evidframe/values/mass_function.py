@@ -91,7 +91,11 @@ class MassFunction(ABC):
     ) -> Self:
         """Check the result of a computation, and make it a mass function."""
         assignment = validated(frame, assignment, cls.is_open, cls.is_complex, repair, tolerance)
-        return _trusted(cls, frame, assignment)
+        self = _new(cls)  # `_trusted`, without the cost of a call
+        _set_frame(self, frame)
+        _set_assignment(self, assignment)
+        _set_shape(self, assignment.shape)
+        return self
 
     @classmethod
     def from_dense(

@@ -13,7 +13,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evidframe._storage import small
 from evidframe._storage.kernels import dense, folding, pairing, ragged, summaries
 from evidframe.errors import TooLargeError
 from evidframe.primitives import (
@@ -166,7 +165,6 @@ def test_an_explosion_is_refused_with_the_way_out():
 
 
 KERNELS = {
-    "dictionary": (small.SmallAssignment, "_fit"),
     "shared": (pairing, "_pair_shared"),
     "simple": (pairing, "_intersect_simple"),
     "dense": (dense, "intersect_by_commonality"),
@@ -188,14 +186,13 @@ def kernels_of(monkeypatch, operation, sources):
             ran.add(name)
             return kernel(*arguments)
 
-        return staticmethod(noted) if name == "dictionary" else noted
+        return noted
 
     with monkeypatch.context() as patch:
         for name, (home, attribute) in KERNELS.items():
             patch.setattr(home, attribute, spy(name, getattr(home, attribute)))
         result = operation(sources)
-    # A small result of any kernel is checked for becoming a dictionary.
-    return result, ran - {"dictionary"} or ran
+    return result, ran or {"dictionary"}  # the one way that needs no kernel for tables
 
 
 @pytest.mark.parametrize(

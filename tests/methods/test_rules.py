@@ -318,3 +318,10 @@ def test_a_mass_setting_is_read_by_label():
     weights = RealMass(Frame.of(["c", "b", "a"]), {"c": 1})
     assert_masses(m.Unified(weights).combine([A, B]), {"c": 1})
     assert hash(m.Unified({"c": 1})) == hash(m.Unified([("c", 1)]))
+
+
+def test_pcr5_refuses_at_once_a_batch_that_would_take_many_minutes():
+    values = np.random.default_rng(0).dirichlet(np.ones(4), 1000).T
+    source = RealMass(FRAME, dict(zip(["a", "b", "c", FRAME.theta], values, strict=True)))
+    with pytest.raises(TooLargeError, match=r"1,000 rows would take.*pcr6"):
+        registry.rule("pcr5").combine([source] * 10)
