@@ -11,38 +11,49 @@ extra_css: [style.css]
 nav:
   - index.md
   - tutorial.md
-  - Fuse:
-      - guides/fuse-files.md
+  - Add a method:
+      - guides/extending.md
+      - guides/plugin-tutorial.md
+  - Compose a pipeline:
+      - guides/composing.md
       - guides/choosing-a-rule.md
       - guides/decision-costs.md
       - guides/frames.md
-      - guides/occupancy-grid.md
-      - guides/rasters.md
+  - Check the types:
+      - guides/types.md
       - guides/complex-and-open.md
       - guides/dsm.md
-      - guides/from-pyds.md
-  - Classify:
+  - Fuse experts and sensors:
+      - guides/fuse-files.md
+      - guides/assessment.md
+      - guides/streams.md
+      - guides/occupancy-grid.md
+      - guides/rasters.md
+      - guides/networks.md
+  - Learn from data:
       - guides/classify-files.md
       - guides/classifiers.md
       - guides/learned.md
       - guides/generators.md
+      - guides/clustering.md
+      - guides/gradients.md
       - guides/experiments.md
-  - Extend:
-      - guides/plugin-tutorial.md
-      - guides/extending.md
   - The papers:
       - papers/definitions.md
       - papers/departures.md
       - papers/axioms.md
       - papers/reproduction.md
   - Reference:
+      - glossary.md
       - reference/methods.md
       - reference/api.md
       - reference/api-extending.md
       - reference/api-applications.md
       - reference/formats.md
+      - reference/json.md
       - reference/limits.md
       - reference/speed.md
+      - guides/from-pyds.md
   - changelog.md
   - contributing.md
 

@@ -1,5 +1,6 @@
 """Plots, each a matplotlib figure. They need the extra `plot`."""
 
+from evidframe.plotting.cases import plot_cases, plot_ranking
 from evidframe.plotting.classifiers import plot_explanation, plot_rejection
 from evidframe.plotting.clustering import plot_partition
 from evidframe.plotting.evidence import (
@@ -11,9 +12,11 @@ from evidframe.plotting.evidence import (
     plot_masses,
 )
 from evidframe.plotting.networks import plot_network
+from evidframe.plotting.streams import plot_stream
 
 __all__ = [
     "plot_arrival",
+    "plot_cases",
     "plot_complex",
     "plot_distances",
     "plot_explanation",
@@ -22,5 +25,7 @@ __all__ = [
     "plot_masses",
     "plot_network",
     "plot_partition",
+    "plot_ranking",
     "plot_rejection",
+    "plot_stream",
 ]

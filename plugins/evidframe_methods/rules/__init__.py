@@ -13,6 +13,7 @@ from evidframe_methods.rules.open_world import GCECR, GCR, MGCR, combine_amplitu
 from evidframe_methods.rules.pcr import PCR5, PCR6
 from evidframe_methods.rules.pcr_plus import PCR5Plus, PCR6Plus
 from evidframe_methods.rules.redistribution import CWAC, Inagaki, Unified, Yager
+from evidframe_methods.rules.sampled import SampledDempster
 from evidframe_methods.rules.sequential import Sequential
 from evidframe_methods.rules.smets import Conjunctive, Disjunctive
 from evidframe_methods.rules.weighted_product import Mahler, WeightedProduct, Zhang
@@ -42,6 +43,7 @@ __all__ = [
     "Mean",
     "PCR5Plus",
     "PCR6Plus",
+    "SampledDempster",
     "Sequential",
     "Unified",
     "WeightedProduct",
