@@ -107,7 +107,7 @@ class MassFunction(ABC):
         tolerance: float = TOLERANCE,
     ) -> Self:
         """From an array of shape `(..., 2**n)`, where bit `i` of the index is label `i`."""
-        array = as_numbers(masses, "a subset")
+        array = as_numbers(masses, lambda: "a subset")
         if array.shape[-1:] != (1 << frame.width,):
             raise InvalidMassError(
                 f"The last axis needs 2^{frame.width} masses, one for each subset of {frame}, "

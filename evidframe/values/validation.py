@@ -1,6 +1,7 @@
 """From numbers as people give them to an assignment that is a mass function."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, Literal, NoReturn, Protocol, TypeAlias, get_args
 
 import numpy as np
@@ -45,19 +46,21 @@ def encoded(frame: Frame, masses: Masses) -> Assignment:
         return few
     if all(isinstance(value, float) and value >= 0 for value in entries.values()):
         return Assignment.of(frame.width, entries)
-    arrays = {mask: as_numbers(value, frame.describe(mask)) for mask, value in entries.items()}
+    arrays = {
+        mask: as_numbers(value, partial(frame.describe, mask)) for mask, value in entries.items()
+    }
     return Assignment.of(frame.width, arrays)
 
 
-def as_numbers(value: ArrayLike, what: str) -> Numbers:
+def as_numbers(value: ArrayLike, describe: Callable[[], str]) -> Numbers:
     """Doubles, without the tiny negatives that `1 - a - b` leaves at the input's precision."""
     try:
         if np.ma.is_masked(value):
-            raise InvalidMassError(f"The mass of {what} has masked cells; see `present=`.")
+            raise InvalidMassError(f"The mass of {describe()} has masked cells; see `present=`.")
         if getattr(value, "requires_grad", False):
             raise InvalidMassError(
-                f"The mass of {what} is a tensor with gradients, which an ordinary mass function "
-                "would lose. Use evidframe.torch.TensorMass, or call .detach() on the tensor."
+                f"The mass of {describe()} is a tensor with gradients, which an ordinary mass "
+                "function would lose. Use evidframe.torch.TensorMass, or detach the tensor."
             )
         array = np.asarray(value)
         if array.dtype.kind not in "biufcO" or value is None:
@@ -66,7 +69,9 @@ def as_numbers(value: ArrayLike, what: str) -> Numbers:
     except InvalidMassError:
         raise
     except (TypeError, ValueError):
-        raise InvalidMassError(f"The mass of {what} is {value!r:.60}, not a number.") from None
+        raise InvalidMassError(
+            f"The mass of {describe()} is {value!r:.60}, not a number."
+        ) from None
     if array.dtype.kind == "f" and numbers.min(initial=0) < 0:
         return np.where((numbers < 0) & (numbers > -4 * np.finfo(array.dtype).eps), 0, numbers)
     return numbers

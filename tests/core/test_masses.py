@@ -232,3 +232,10 @@ def test_labels_stay_text_in_html_and_latex():
     mass = RealMass(Frame.of(["<b>", "50%_a"]), {"<b>": 0.5, "50%_a": 0.5})
     assert "<b>" not in mass._repr_html_()
     assert r"50\%\_a" in mass.to_latex()
+
+
+def test_a_large_frame_is_not_spelled_out_unless_there_is_an_error(monkeypatch):
+    frame = Frame.of(range(100))
+    monkeypatch.setattr(type(frame), "describe", lambda *_: pytest.fail("A set was described."))
+    for number in np.float64, np.float32:
+        assert RealMass(frame, dict.fromkeys(frame, number(0.01))).mass(7) == pytest.approx(0.01)

@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from evidframe._storage.kernels.table import CACHE_CELLS
+from evidframe._storage.kernels.table import CACHE_CELLS, Table
 from evidframe._storage.wide import WideArray
 from evidframe.arrays import BoolArray, FloatArray, Numbers
 
@@ -40,6 +40,19 @@ def superset_sums(values: Numbers, *, inverse: bool = False) -> Numbers:
 def _superset_matrix(bits: int, inverse: bool) -> FloatArray:
     one_bit = np.array([[1.0, -1.0 if inverse else 1.0], [0.0, 1.0]])
     return np.asarray(functools.reduce(np.kron, [one_bit] * bits), dtype=float)
+
+
+def commonality(table: Table) -> Numbers:
+    """For each subset and column of a table of plain doubles, the total on its supersets."""
+    width, low = table.width, table.width // 2
+    if width < 2 * _BITS_PER_PRODUCT or table.entries > width:
+        return superset_sums(table.dense().array)
+    # A subset lies in a set if both its halves do, so each entry adds one outer product.
+    sets = np.broadcast_to(table.set_matrix, table.amounts.shape).T
+    in_high = _superset_matrix(width - low, False).T[sets >> low] * table.amounts.array.T[..., None]
+    in_low = _superset_matrix(low, False).T[sets & (1 << low) - 1]
+    sums: Numbers = in_high.swapaxes(1, 2) @ in_low
+    return sums.reshape(table.columns, 1 << width).T
 
 
 def is_ordinary(amounts: WideArray) -> bool:

@@ -65,7 +65,7 @@ def _probed(tables: Sequence[Table]) -> list[Table]:
 
 def commonality(tables: Sequence[Table]) -> WideArray:
     """The commonality of the conjunction, which is the product of the commonalities."""
-    return WideArray.product(WideArray(dense.superset_sums(t.dense().array)) for t in tables)
+    return WideArray.product(WideArray(dense.commonality(table)) for table in tables)
 
 
 def suits_commonalities(tables: Sequence[Table], gain: float) -> bool:
