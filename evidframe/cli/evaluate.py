@@ -9,10 +9,16 @@ import attrs
 import click
 
 from evidframe.cli import in_options
-from evidframe.cli.options import FILE, TABLE_FORMATS, check_outputs, run_options, write_tables
-from evidframe.errors import DataError, SettingError, nearest
-from evidframe.io import load, write_atomically
-from evidframe.pipeline import FusionPipeline
+from evidframe.cli.options import (
+    FILE,
+    TABLE_FORMATS,
+    check_outputs,
+    run_options,
+    saved_pipeline,
+    write_tables,
+)
+from evidframe.errors import SettingError, nearest
+from evidframe.io import write_atomically
 from evidframe.plotting.figures import new_figure, save_figure
 from evidframe.text_table import escape_terminal
 
@@ -161,14 +167,7 @@ def _classifiers(
     """The methods with the parts that the options add, and the control under its full name."""
     from evidframe.experiments.method_names import classifier, classifiers, completed, is_generator
 
-    if file and any(parts.values()):
-        raise SettingError(
-            "A saved pipeline has its own rule, weighting and decision. Give either --pipeline or "
-            "those options."
-        )
-    pipeline = load(file) if file else None
-    if pipeline is not None and not isinstance(pipeline, FusionPipeline):
-        raise DataError(f"{file} holds no pipeline. Save one with evidframe.io.save.")
+    pipeline = saved_pipeline(file, *parts) if file else None
     if file and not any(map(is_generator, texts)):
         raise SettingError("--pipeline needs a method that is a generator alone, such as -m ode.")
 

@@ -1,7 +1,6 @@
 """Compare classifiers on shared folds."""
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property
 from typing import NamedTuple
 
 import attrs
@@ -20,6 +19,7 @@ from evidframe.experiments.statistics import FoldContrast, corrected_t_test
 from evidframe.experiments.tables import figure, significance, t_tests
 from evidframe.io import Dataset
 from evidframe.io.output import PathLike
+from evidframe.lazy import lazy
 from evidframe.report import Report, Section
 from evidframe.text_table import TextTable, csv_lines
 
@@ -31,7 +31,7 @@ class MeanScore(NamedTuple):
     deviation: float
 
 
-@attrs.frozen(eq=False, repr=False)
+@attrs.frozen(eq=False, repr=False, slots=False)
 class Comparison:
     """The score of every method on every fold.
 
@@ -113,7 +113,7 @@ class Comparison:
         means = [[row[method].mean for method in methods] for row in summary.values()]
         return Scores(summary, methods, means)
 
-    @cached_property
+    @lazy
     def leaks(self) -> dict[str, list[str]]:
         """The features of each data set that give the class away."""
         return {dataset.name: leaking_features(dataset) for dataset in self.datasets}

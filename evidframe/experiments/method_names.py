@@ -9,16 +9,15 @@ from sklearn.base import BaseEstimator
 
 from evidframe.errors import KindError, MethodLookupError, SettingError, nearest
 from evidframe.experiments.baselines import BASELINES, baseline
-from evidframe.lookup.registry import default_rule, registry, way_into_generator
-from evidframe.lookup.settings import changed_settings, parse_method, split_methods
+from evidframe.lookup.joined import PIPELINE_ROLES, Parts, parts_in
+from evidframe.lookup.registry import default_rule, registry, roles_serving_as
+from evidframe.lookup.settings import changed_settings, parse_method
 from evidframe.pipeline import FusionPipeline
-from evidframe.roles.decision import DecisionRule
 from evidframe.roles.features import Cells
 from evidframe.roles.generator import BPAGenerator
-from evidframe.roles.measure import ProbabilityTransform
 from evidframe.roles.method import Method
-from evidframe.roles.rule import CombinationRule
-from evidframe.roles.weighting import Step, Weighting
+from evidframe.roles.step import Step
+from evidframe.roles.supports import way_into_generator
 from evidframe.sklearn import EvidentialClassifier
 from evidframe.values.mass_function import MassFunction
 
@@ -39,8 +38,7 @@ Rules = _Rule | Iterable[_Rule] | Mapping[str, _Rule]
 Methods = Rules | Classifier | Iterable[_Rule | Classifier] | Mapping[str, _Rule | Classifier]
 """One way to classify, or several. A mapping names them."""
 
-_Parts = dict[str, Any]  # Any: the arguments of a pipeline or an estimator, by keyword
-_ROLES: tuple[type[Method], ...] = (BPAGenerator, CombinationRule, Weighting, DecisionRule, Step)
+_ROLES = (BPAGenerator.role, *PIPELINE_ROLES)
 # It has a source for each feature, so it shows what a rule or a weighting does.
 _GENERATOR = "ode"
 
@@ -85,7 +83,7 @@ def classifier(method: object, pipeline: AnyPipeline | None = None) -> Classifie
         raise KindError(
             f"{method!r} cannot classify. Give a name, a pipeline, or an instance of a generator, "
             "a step, a weighting, a rule, a decision or a class with fit and predict."
-            + way_into_generator(getattr(method, "name", "NAME"), [getattr(method, "role", "")])
+            + way_into_generator([method if isinstance(method, type) else type(method)])
         )
     return method
 
@@ -102,7 +100,7 @@ def completed(text: str, defaults: Mapping[str, str | None]) -> str:
         return text
     named = _parts(text)
     added = (
-        part if getattr(_role_named(part), "role", None) == role else f"{role}={part}"
+        part if registry.role_of(part, _ROLES) == role else f"{role}={part}"
         for role, part in defaults.items()
         if part and role not in named
     )
@@ -140,67 +138,39 @@ def _named(methods: Methods) -> dict[str, object]:
     return dict(named)
 
 
-def _parts(method: object) -> _Parts:
+def _parts(method: object) -> Parts:
     """The parts that a text, a pipeline or a method brings. Other objects bring none."""
     if isinstance(method, FusionPipeline):
         keys = "steps", "weighting", "use_weights", "rule", "decision", "on_total_conflict"
         return {key: part for key in keys if (part := getattr(method, key))}
     if isinstance(method, str):
-        found = list(map(_with_role, split_methods(method)))
-    else:
-        found = [(role, method)] if (role := _role_of(type(method))) else []
-    parts: _Parts = {}
-    for role, part in found:
-        if role is Step:
-            parts["steps"] = (*parts.get("steps", ()), part)
-        elif role.role in parts:
-            raise SettingError(
-                f"{method!r} names two methods in the role of {role.role}. Compare them as two "
-                "methods, or write the role before one of them, as in weighting=NAME."
-            )
-        else:
-            parts[role.role] = part
-    return parts
+        return parts_in(method, _ROLES, _role_named)
+    if isinstance(method, Step):
+        return {"steps": (method,)}
+    own = method.role if isinstance(method, Method) else None
+    return {role: method for role in _ROLES if own in roles_serving_as(role)}
 
 
-def _with_role(text: str) -> tuple[type[Method], object]:
-    """One part of a text, with the role that is written before it or that its name implies."""
-    prefix, _, rest = text.partition("=")
-    for written in _ROLES:
-        if written.role == prefix:
-            return written, rest
-    if role := _role_named(text):
-        return role, text
+def _role_named(text: str) -> str:
+    if role := registry.role_of(text, _ROLES):
+        return role
     raise MethodLookupError(_unknown(parse_method(text)[0]))
 
 
-def _role_of(method: type) -> type[Method] | None:
-    if issubclass(method, ProbabilityTransform):  # it decides for the label to which it gives most
-        return DecisionRule
-    return next((role for role in _ROLES if issubclass(method, role)), None)
-
-
-def _role_named(text: str) -> type[Method] | None:
-    """The first role that has a method of this name."""
-    name = parse_method(text)[0]
-    roles = {_role_of(e.method) for e in registry.entries() if name in (e.name, e.qualified_name)}
-    return next((role for role in _ROLES if role in roles), None)
-
-
 def _is_baseline(text: str) -> bool:
-    return parse_method(text)[0] in BASELINES and _role_named(text) is None
+    return parse_method(text)[0] in BASELINES and registry.role_of(text, _ROLES) is None
 
 
 def _unknown(name: str) -> str:
     if name in BASELINES:
         return f"{name} is a scikit-learn baseline, and takes no rule, weighting or decision."
-    if roles := [entry.role for entry in registry.entries() if entry.name == name]:
+    if others := [entry.method for entry in registry.entries() if entry.name == name]:
         return (
-            f"{name} is a {roles[0]}, so it neither fuses nor classifies."
-            f"{way_into_generator(name, roles)}"
+            f"{name} is a {others[0].role}, so it neither fuses nor classifies."
+            f"{way_into_generator(others)}"
         )
-    known = [entry.name for entry in registry.entries() if _role_of(entry.method)]
-    generators = [entry.name for entry in registry.entries(BPAGenerator.role)]
+    known = [name for role in _ROLES for name in registry.names_for(role)]
+    generators = registry.names_for(BPAGenerator.role)
     return (
         f"There is no generator, rule, weighting, decision or baseline named {name!r}."
         f"{nearest(name, [*known, *BASELINES])} The generators are {', '.join(generators)}. The "

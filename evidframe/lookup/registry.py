@@ -5,14 +5,15 @@
 from __future__ import annotations
 
 import contextlib
-import pickle
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar, overload
 
-from evidframe.errors import KindError, MethodLookupError, PluginError, SettingError, nearest
+from evidframe.errors import KindError, MethodLookupError, PluginError, nearest
 from evidframe.lookup.discovery import BUNDLED, Entry, Installed, PluginFailure, checked_method
-from evidframe.lookup.settings import configured, parse_method, split_methods
+from evidframe.lookup.joined import PIPELINE_ROLES, parts_in
+from evidframe.lookup.settings import configured, parse_method
+from evidframe.lookup.transport import Key, Parcels, packed, unpacked
 from evidframe.pipeline import FusionPipeline, UseWeights
 from evidframe.roles.decision import DecisionRule
 from evidframe.roles.generator import BPAGenerator
@@ -21,14 +22,13 @@ from evidframe.roles.measure import Measure, PairwiseMeasure, ProbabilityTransfo
 from evidframe.roles.method import Method
 from evidframe.roles.rule import CombinationRule, OnTotalConflict
 from evidframe.roles.step import Step
-from evidframe.roles.supports import SupportMapping, SupportModel
+from evidframe.roles.supports import SupportMapping, SupportModel, way_into_generator
 from evidframe.roles.weighting import Weighting
 from evidframe.values.mass_function import MassFunction
 
 SCRIPT = "script"
 _M = TypeVar("_M", bound=Method)
 _Out = TypeVar("_Out", bound=MassFunction)
-_Key = tuple[str, str]
 
 
 class Registry:
@@ -48,9 +48,8 @@ class Registry:
     def __init__(self) -> None:
         self._lock = threading.RLock()
         self._discovered: Installed | None = None
-        self._scripted: dict[_Key, Entry] = {}
-        self._received: dict[_Key, bytes | str] = {}
-        self._is_packing = False
+        self._scripted: dict[Key, Entry] = {}
+        self._received: Parcels = {}
 
     def register(self, method: type[_M]) -> type[_M]:
         """Add a class from a script or a notebook. It also works as a decorator."""
@@ -110,18 +109,25 @@ class Registry:
         if found:
             choices = " or ".join(repr(entry.qualified_name) for entry in found)
             raise MethodLookupError(f"Several plugins have a {role} {name!r}. Write {choices}.")
-        if packed := self._received.get((role, name.removeprefix(f"{SCRIPT}:"))):
-            if isinstance(packed, str):
-                raise PluginError(f"{packed} Move it to a module, or run with one job.")
-            return Entry(pickle.loads(packed), SCRIPT)
-        if role == "decision":
-            known += self.entries("transform")
-        names = list(dict.fromkeys(entry.name for entry in known))
-        roles = dict.fromkeys(entry.role for entry in self.entries() if entry.name == name)
-        hint = f" It is a {' and a '.join(roles)}." if roles else nearest(name, names)
-        if role == "generator":
-            hint += way_into_generator(name, roles)
+        if parcel := self._received.get((role, name.removeprefix(f"{SCRIPT}:"))):
+            return Entry(unpacked(parcel), SCRIPT)
+        names = self.names_for(role)
+        others = {entry.role: entry.method for entry in self.entries() if entry.name == name}
+        hint = f" It is a {' and a '.join(others)}." if others else nearest(name, names)
+        if role == BPAGenerator.role:
+            hint += way_into_generator(others.values())
         raise self._unknown(role, name, f"{hint} Choose from {', '.join(names)}.")
+
+    def names_for(self, role: str) -> list[str]:
+        """The short names that `create` takes for a role."""
+        entries = (entry for own in roles_serving_as(role) for entry in self.entries(own))
+        return list(dict.fromkeys(entry.name for entry in entries))
+
+    def role_of(self, text: str, roles: Sequence[str]) -> str | None:
+        """The first of some roles in which the method that a text names can serve."""
+        name = parse_method(text)[0]
+        serving = ((role, own) for role in roles for own in roles_serving_as(role))
+        return next((role for role, own in serving if self._has(own, name)), None)
 
     def named(self, name: str) -> list[Entry]:
         """The method of this name in each role that has one."""
@@ -157,7 +163,7 @@ class Registry:
         joins, such as `"dempster+murphy"`, serve as a rule: the pipeline of those parts.
         """
         if role == "rule" and isinstance(method, str) and "+" in method.partition(":")[0]:
-            method = self._joined(split_methods(method))
+            method = self.pipeline(**parts_in(method, PIPELINE_ROLES, self._role_in_pipeline))
         if role == "decision" and isinstance(method, ProbabilityTransform):
             method, settings = "probability", {"transform": method} | settings
         if isinstance(method, str):
@@ -306,19 +312,14 @@ class Registry:
             on_total_conflict=on_total_conflict,
         )
 
-    def _joined(self, texts: Sequence[str]) -> FusionPipeline[Any, Any]:
-        """The pipeline of some named parts, in any order but that of the steps."""
-        parts: dict[str, Any] = {"steps": []}
-        for text in texts:
-            name = parse_method(text)[0]
-            self.named(name)  # its error suggests the nearest name
-            roles = [r for r in ("rule", "weighting", "step", "decision") if self._has(r, name)]
-            role = next(iter(roles), "decision")  # which a transform can be too
-            if role == "step":
-                parts["steps"].append(text)
-            elif parts.setdefault(role, text) is not text:
-                raise SettingError(f"A pipeline has one {role}, not {parts[role]} and {text}.")
-        return self.pipeline(**parts)
+    def _role_in_pipeline(self, text: str) -> str:
+        if role := self.role_of(text, PIPELINE_ROLES):
+            return role
+        entry = self.named(parse_method(text)[0])[0]  # its error suggests the nearest name
+        raise MethodLookupError(
+            f"{entry.name} is a {entry.role}, but a pipeline is made of steps, a weighting, a rule "
+            "and a decision."
+        )
 
     def _has(self, role: str, name: str) -> bool:
         names = ((entry.name, entry.qualified_name) for entry in self.entries(role))
@@ -340,31 +341,13 @@ class Registry:
 
     def __reduce__(self) -> tuple[Callable[..., Registry], tuple[object, ...]]:
         """Carry the scripts' methods to another process, which loads each when it needs it."""
-        with self._lock:
-            if self._is_packing:  # a method that is being packed refers to the registry
-                return _receive, ({},)
-            self._is_packing = True
-            try:
-                packed = {key: _packed(entry.method) for key, entry in self._scripted.items()}
-            finally:
-                self._is_packing = False
-        return _receive, (self._received | packed,)
+        scripted = {key: entry.method for key, entry in self._scripted.copy().items()}
+        return _receive, (self._received | packed(scripted),)
 
 
-def _packed(method: type[Method]) -> bytes | str:
-    """The pickle of a class, or why there is none. That matters only if a worker asks for it."""
-    import cloudpickle
-
-    try:
-        return bytes(cloudpickle.dumps(method))
-    except (pickle.PicklingError, TypeError) as error:
-        return f"{method.__name__} could not be sent to this process: {error}."
-
-
-def way_into_generator(name: str, roles: Iterable[str]) -> str:
-    """A sentence on how to use a method that is half of a generator, if it is one."""
-    halves = [role for role in roles if role in ("support", "mapping")]
-    return f" Give it to a generator, as in ode:{halves[0]}={name}." if halves else ""
+def roles_serving_as(role: str) -> tuple[str, ...]:
+    """The roles whose methods may fill a role. A transform decides for its most probable label."""
+    return (role, ProbabilityTransform.role) if role == DecisionRule.role else (role,)
 
 
 def default_rule(kind: type[MassFunction]) -> str:
@@ -374,7 +357,7 @@ def default_rule(kind: type[MassFunction]) -> str:
     return "gcr" if kind.is_open else "dempster"
 
 
-def _receive(carried: Mapping[_Key, bytes | str]) -> Registry:
+def _receive(carried: Parcels) -> Registry:
     registry._received |= carried
     return registry
 

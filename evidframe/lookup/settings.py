@@ -9,7 +9,7 @@ import re
 import sys
 import types
 import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias, TypeVar
 
 import attrs
@@ -70,10 +70,22 @@ def settings_of(method: Method, *, deep: bool = False) -> dict[str, Any]:  # Any
     for field in attrs.fields(type(method)):
         if field.init:
             found[field.name] = value = getattr(method, field.name)
-            if deep and isinstance(value, Method):
-                inner = settings_of(value, deep=True)
-                found |= {f"{field.name}.{key}": item for key, item in inner.items()}
+            if deep:
+                found |= {f"{field.name}.{key}": x for key, x in settings_within(value).items()}
     return found
+
+
+def settings_within(value: object) -> dict[str, Any]:
+    """The deep settings of a method, or of a list of methods as `0.inner`. Others have none."""
+    if isinstance(value, Method):
+        return settings_of(value, deep=True)
+    methods = enumerate(value) if isinstance(value, tuple | list) else ()
+    return {
+        f"{at}.{key}": inner
+        for at, method in methods
+        if isinstance(method, Method)
+        for key, inner in settings_within(method).items()
+    }
 
 
 def changed_settings(method: Method) -> dict[str, object]:
@@ -102,12 +114,32 @@ def configured(start: type[_M] | _M, settings: Mapping[str, object], look_up: Lo
         if key not in own:
             outer, _, inner = _address(method, key).partition(".")
             nested.setdefault(outer, {})[inner] = value
-    changed = {key: configured(getattr(method, key), nested[key], look_up) for key in nested}
+    changed = {key: with_settings(getattr(method, key), nested[key], look_up) for key in nested}
     return _built(kind, settings_of(method) | changed) if changed else method
 
 
+def with_settings(
+    value: Method | Sequence[Method], settings: Mapping[str, object], look_up: LookUp
+) -> object:
+    """A changed copy of a method, or of a list of methods whose settings go by `0.inner`."""
+    if isinstance(value, Method):
+        return configured(value, settings, look_up)
+    nested: dict[str, dict[str, object]] = {str(at): {} for at in range(len(value))}
+    for address, setting in settings.items():
+        at, _, inner = address.partition(".")
+        if at not in nested or not inner:
+            raise SettingError(
+                f"The setting {address!r} is for one of a list of {len(value)} methods. Give the "
+                "position of that method, counted from 0, and then the name of its setting."
+            )
+        nested[at][inner] = setting
+    pairs = zip(value, nested.values(), strict=True)
+    return tuple(configured(method, own, look_up) if own else method for method, own in pairs)
+
+
 def _address(method: Method, key: str) -> str:
-    if isinstance(settings_of(method).get(key.partition(".")[0]), Method):
+    outer = settings_of(method).get(key.partition(".")[0])
+    if isinstance(outer, Method) or settings_within(outer):
         return key
     known = settings_of(method, deep=True)
     matches = [address for address in known if address.endswith(f".{key}")]

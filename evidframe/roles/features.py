@@ -189,10 +189,11 @@ def frame_of_classes(labels: ArrayLike) -> tuple[Frame, IntArray]:
         raise DataError(
             "The classes mix text and numbers. Make them all one or the other."
         ) from None
-    return Frame.of([_as_label(value) for value in classes.tolist()]), places
+    return Frame.of([as_label(value) for value in classes.tolist()]), places
 
 
-def _as_label(value: object) -> Label:
+def as_label(value: object) -> Label:
+    """A class as the label that a frame has for it: a whole number, or else text."""
     is_whole = isinstance(value, numbers.Real) and not isinstance(value, bool) and value % 1 == 0
     return int(value) if is_whole else str(value)  # type: ignore[call-overload]  # it is whole
 

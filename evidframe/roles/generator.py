@@ -14,8 +14,10 @@ from evidframe.arrays import BoolArray, FloatArray, IntArray
 from evidframe.errors import DataError
 from evidframe.roles.features import Cells, FeatureCoding, TrainingData, as_table, frame_of_classes
 from evidframe.roles.kinds import Mass, Out_co
+from evidframe.roles.learning import LabelledSources
 from evidframe.roles.method import Method
 from evidframe.roles.row_weights import checked_weights, repeated_rows
+from evidframe.roles.sources import Given, names_of
 from evidframe.values.frames import Frame
 from evidframe.values.mass_function import MassFunction
 from evidframe.values.masses import RealMass
@@ -23,7 +25,7 @@ from evidframe.values.masses import RealMass
 
 @attrs.frozen(eq=False)
 class Sources(Generic[Out_co]):
-    """The evidence about some rows, ready for `pipeline.run(masses, present=present)`.
+    """The evidence about some rows, ready for `pipeline.run(by_name, present=present)`.
 
     Attributes:
         masses: For each source, a batch with a mass function for each row.
@@ -39,6 +41,28 @@ class Sources(Generic[Out_co]):
     def from_batch(batch: Mass, present: BoolArray, names: Sequence[str]) -> Sources[Mass]:
         """From one batch of shape `(sources, rows)`."""
         return Sources(_Layers(batch), present, names)
+
+    @staticmethod
+    def concatenate(chunks: Sequence[Sources[Mass]]) -> Sources[Mass]:
+        """The rows of several chunks of the same sources, one after another."""
+        batches = zip(*(chunk.masses for chunk in chunks), strict=True)
+        present = np.concatenate([chunk.present for chunk in chunks], axis=1)
+        return Sources([parts[0].concatenate(parts) for parts in batches], present, chunks[0].names)
+
+    @property
+    def by_name(self) -> Given[Out_co]:
+        """The masses in a dictionary by name, or in a list if two sources share a name."""
+        named = dict(zip(self.names, self.masses, strict=True))
+        return named if len(named) == len(self.names) else list(self.masses)
+
+    def labelled(
+        self, classes: ArrayLike, weights: FloatArray | None = None
+    ) -> LabelledSources[Out_co]:
+        """These sources with the true class of each row, for a part of a pipeline to learn from."""
+        frame, places = frame_of_classes(classes)
+        labels = np.array(frame.labels, dtype=object)[places]
+        names = names_of(self.by_name)
+        return LabelledSources(list(self.masses), self.present, labels, names, weights)
 
     def row(self, at: int) -> Sources[Out_co]:
         """The evidence about one row: a single mass function and one flag for each source."""

@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidframe.arrays import BoolArray, IntArray
+from evidframe.arrays import BoolArray, FloatArray, IntArray
 from evidframe.errors import DataError, UnknownLabelError
 from evidframe.roles.kinds import Mass, Out_co
 from evidframe.roles.selection import ByName, PerSource
@@ -28,12 +28,14 @@ class LabelledSources(Generic[Out_co]):
         present: Which sources each row has, with shape `(sources, rows)`.
         labels: The true label of each row.
         names: The name of each source, if they have names.
+        weights: How many rows each row counts for, always above 0. None means one each.
     """
 
     masses: Sequence[Out_co]
     present: BoolArray
     labels: ArrayLike
     names: Sequence[str] | None = None
+    weights: FloatArray | None = None
 
     @property
     def sources(self) -> Given[Out_co]:
@@ -55,13 +57,13 @@ class LabelledSources(Generic[Out_co]):
 
     def with_masses(self, masses: Sequence[Mass]) -> LabelledSources[Mass]:
         """The same rows and sources with other masses, such as those that a step gave."""
-        return LabelledSources(masses, self.present, self.labels, self.names)
+        return LabelledSources(masses, self.present, self.labels, self.names, self.weights)
 
     def only(self, kept: Sequence[int]) -> LabelledSources[Out_co]:
         """Some of the sources, by their positions."""
         names = None if self.names is None else [self.names[at] for at in kept]
         masses = [self.masses[at] for at in kept]
-        return LabelledSources(masses, self.present[list(kept)], self.labels, names)
+        return LabelledSources(masses, self.present[list(kept)], self.labels, names, self.weights)
 
 
 def _positions(labels: ArrayLike, frame: Frame) -> IntArray:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Generic, TypeAlias
 
 import attrs
@@ -82,6 +82,15 @@ class SupportMapping(Method, Generic[Out_co]):
         else:
             masses = self.formula(log_supports)
         return self._mass(self.gives, frame, masses, log_supports.shape[1:])
+
+
+def way_into_generator(methods: Iterable[type]) -> str:
+    """A sentence on how to use the first of some methods that is half of a generator, if any is."""
+    for method in methods:
+        if issubclass(method, SupportModel | SupportMapping):
+            name = getattr(method, "name", "NAME")
+            return f" Give it to a generator, as in ode:{method.role}={name}."
+    return ""
 
 
 def logs_of_supports(supports: ArrayLike) -> Numbers:

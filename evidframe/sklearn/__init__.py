@@ -1,5 +1,6 @@
 """Classifiers and clusterers for scikit-learn, and ways to read and score their results."""
 
+from evidframe.sklearn.base import TieWarning
 from evidframe.sklearn.cautious import RejectionCurve, rejection_curve, u65, u80
 from evidframe.sklearn.classifier import EvidentialClassifier
 from evidframe.sklearn.clustering.c_means import EvidentialCMeans
@@ -23,6 +24,7 @@ __all__ = [
     "Explanation",
     "RejectionCurve",
     "RoughPartition",
+    "TieWarning",
     "credal_rand_index",
     "fuzzy_partition",
     "hard_partition",

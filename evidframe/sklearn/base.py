@@ -4,52 +4,100 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from typing import Any, Self
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeAlias, TypeVar
 
+import attrs
 import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import _safe_indexing
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evidframe.arrays import BoolArray, FloatArray, IntArray
 from evidframe.errors import DataError, SettingError
-from evidframe.lookup.registry import registry
-from evidframe.lookup.settings import settings_of
-from evidframe.pipeline import FusionPipeline, FusionResult
+from evidframe.lookup.registry import default_rule, registry
+from evidframe.lookup.settings import settings_within, with_settings
+from evidframe.pipeline import FusionPipeline, FusionResult, UseWeights
 from evidframe.roles.decision import LARGEST_BETP, DecisionRule
 from evidframe.roles.features import Cells, as_table, frame_of_classes, unmasked
 from evidframe.roles.generator import Sources
-from evidframe.roles.method import Method
+from evidframe.roles.learning import LabelledSources
+from evidframe.roles.rule import CombinationRule
+from evidframe.roles.step import Step
+from evidframe.roles.weighting import Weighting
 from evidframe.sklearn.explanation import Explanation
+from evidframe.sklearn.typed_bases import BaseEstimator, ClassifierMixin
 from evidframe.values.decision import Decision, best_of
 from evidframe.values.mass_function import MassFunction
 
+if TYPE_CHECKING:  # a default needs Python 3.13
+    import typing_extensions
+
+    Fused_co = typing_extensions.TypeVar(
+        "Fused_co", bound=MassFunction, covariant=True, default=MassFunction
+    )
+else:
+    Fused_co = TypeVar("Fused_co", bound=MassFunction, covariant=True)
+
+AnyWeighting: TypeAlias = str | Weighting[Any] | None
+AnyDecision: TypeAlias = str | DecisionRule[Any] | None
+AnySteps: TypeAlias = Sequence[str | Step[Any]]
+
 _LENIENT = {"dtype": None, "ensure_all_finite": False}
-_ROLES = ("generator", "rule", "weighting", "decision")
+_ROLES = ("generator", "rule", "weighting", "decision", "steps")
 
 
 class TieWarning(UserWarning):
     """`predict` named the first of several classes that the evidence supports equally."""
 
 
-class FusingClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]  # untyped bases
+class FusingClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Fused_co]):
     """A classifier that turns each row into sources, fuses them and decides.
 
     Attributes:
         classes_: The classes, sorted. The frame has a label for each, in this order.
-        pipeline_: The pipeline that fuses. It makes a row in total conflict vacuous.
+        pipeline_: The pipeline that fuses, with all that it has learnt. It gets the sources by
+            name, and makes a row in total conflict vacuous.
     """
 
+    rule: str | CombinationRule[Any, Any] | None
+    weighting: AnyWeighting
+    decision: AnyDecision
+    steps: AnySteps
+    use_weights: UseWeights
+    n_features_in_: int
+    feature_names_in_: NDArray[Any]
     classes_: NDArray[Any]
     pipeline_: FusionPipeline[Any, Any]
 
     @abstractmethod
     def sources(self, X: Any) -> Iterator[Sources[MassFunction]]:
         """The evidence about the rows, a chunk of rows at a time."""
+
+    @property
+    @abstractmethod
+    def _kind(self) -> type[MassFunction]:
+        """The kind of mass of the sources."""
+
+    def build_pipeline(self) -> FusionPipeline[Any, Any]:
+        """The pipeline before it has learnt anything. Parts that do not fit are refused."""
+        kind = self._kind
+        pipeline = registry.pipeline(
+            self.rule or default_rule(kind),
+            self.weighting,
+            self.decision,
+            steps=self.steps,
+            use_weights=self.use_weights,
+            on_total_conflict="vacuous",
+        )
+        pipeline.narrowest([kind])
+        return pipeline
+
+    def _learn_pipeline(self, held_out: LabelledSources[MassFunction]) -> None:
+        widened = held_out.with_masses(self.pipeline_.widen(held_out.masses))
+        self.pipeline_ = self.pipeline_.learn(widened)
 
     def _training_data(self, X: Any, y: Any) -> tuple[Cells, NDArray[Any]]:
         is_plain = _is_plain(X, 2, "f") and _is_plain(y, 1, "iU") and len(X) == len(y)
@@ -69,11 +117,13 @@ class FusingClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mis
             table = validate_data(self, _cells(X), reset=False, **_LENIENT)
         return table
 
-    def fuse(self, sources: Sources[MassFunction]) -> FusionResult[Any, Any]:
+    def fuse(self, sources: Sources[MassFunction]) -> FusionResult[Any, Fused_co]:
         """Run the pipeline on one chunk of `sources`, to read any of its intermediates."""
-        return self.pipeline_.run(self.pipeline_.widen(sources.masses), present=sources.present)
+        if type(sources.masses[0]) not in self.pipeline_.accepts:
+            sources = attrs.evolve(sources, masses=self.pipeline_.widen(sources.masses))
+        return self.pipeline_.run(sources.by_name, present=sources.present)
 
-    def results(self, X: Any) -> Iterator[FusionResult[Any, Any]]:
+    def results(self, X: Any) -> Iterator[FusionResult[Any, Fused_co]]:
         """The result of the pipeline, a chunk of rows at a time."""
         return map(self.fuse, self.sources(X))
 
@@ -100,9 +150,9 @@ class FusingClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mis
             return LARGEST_BETP.decide(result.fused).scores
         return result.decision.scores
 
-    def predict_mass(self, X: Any) -> MassFunction:
+    def predict_mass(self, X: Any) -> Fused_co:
         """The fused mass function of each row, as one batch."""
-        batches: list[MassFunction] = [result.fused for result in self.results(X)]
+        batches = [result.fused for result in self.results(X)]
         return batches[0].concatenate(batches)
 
     def decide(self, X: Any) -> Decision:
@@ -173,24 +223,34 @@ class FusingClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mis
         """The parameters. `deep` adds the settings of methods given as objects."""
         params: dict[str, Any] = super().get_params(deep=deep)
         for role in _ROLES if deep else ():
-            if isinstance(method := params.get(role), Method):
-                for address, value in settings_of(method, deep=True).items():
-                    params[f"{role}__{address.replace('.', '__')}"] = value
+            for address, value in settings_within(params.get(role)).items():
+                params[f"{role}__{address.replace('.', '__')}"] = value
         return params
 
     def set_params(self, **params: Any) -> Self:
-        """Set parameters, and settings of the methods, such as `decision__threshold`."""
+        """Set parameters, and settings of the methods, such as `decision__threshold`.
+
+        A step goes by its position, as in `steps__0__by_class`.
+        """
         nested: dict[str, dict[str, object]] = {}
         for key in list(params):
             role, _, address = key.partition("__")
             if address and role in _ROLES and hasattr(self, role):
                 nested.setdefault(role, {})[address.replace("__", ".")] = params.pop(key)
         super().set_params(**params)
-        for role, settings in nested.items():
-            if getattr(self, role) is None:
-                raise SettingError(f"There is no {role} to take the setting {min(settings)}.")
-            setattr(self, role, registry.create(role, getattr(self, role), **settings))
+        for role in filter(nested.__contains__, _ROLES):  # the rule may bring the decision
+            setattr(self, role, self._changed(role, nested[role]))
         return self
+
+    def _changed(self, role: str, settings: dict[str, object]) -> object:
+        """The method in a role, or the one that serves by default, with other settings."""
+        method = getattr(self, role)
+        if role == "steps":
+            steps = self.build_pipeline().steps if method else ()
+            return with_settings(steps, settings, registry.create)
+        if method is None and role == "weighting":
+            raise SettingError(f"There is no weighting to take the setting {min(settings)}.")
+        return registry.create(role, method or getattr(self.build_pipeline(), role), **settings)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

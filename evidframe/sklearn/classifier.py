@@ -3,42 +3,52 @@
 # Any stands for what scikit-learn leaves untyped: tables of any library, labels and tags.
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import Any, Self
+from typing import Any, Self, overload
 
 import narwhals.stable.v2 as nw
 import numpy as np
 
 from evidframe._storage import blocks
 from evidframe.errors import SettingError
-from evidframe.lookup.registry import default_rule, registry
-from evidframe.pipeline import FusionPipeline, UseWeights
-from evidframe.roles.decision import DecisionRule
-from evidframe.roles.features import dates_refused
+from evidframe.lookup.registry import registry
+from evidframe.lookup.settings import settings_within
+from evidframe.pipeline import UseWeights
+from evidframe.roles.features import dates_refused, frame_of_classes
 from evidframe.roles.generator import BPAGenerator, FittedGenerator, Sources
+from evidframe.roles.kinds import Out
+from evidframe.roles.row_weights import checked_weights
 from evidframe.roles.rule import CombinationRule
-from evidframe.roles.weighting import Step, Weighting
-from evidframe.sklearn.base import FusingClassifier
+from evidframe.roles.weighting import Weighting
+from evidframe.sklearn.base import AnyDecision, AnySteps, AnyWeighting, Fused_co, FusingClassifier
+from evidframe.sklearn.held_out import generated_out_of_fold, split_rows
 from evidframe.values.mass_function import MassFunction
 
 _CHUNK_CELLS = 160_000  # what stays in the processor's cache
 _MIN_CHUNK_ROWS, _MAX_CHUNK_CELLS = 256, 2**22
 
 
-class EvidentialClassifier(FusingClassifier):
+class EvidentialClassifier(FusingClassifier[Fused_co]):
     """Generates masses from the features, fuses them and decides.
 
     It takes arrays and data frames, with text columns and missing values. Each method is a
-    registry name, with or without settings, or an object.
+    registry name, with or without settings, or an object. The sources have the names of the
+    features, or those that the generator gives them, and groups and settings may use these.
 
     Args:
         generator: Turns a row into sources. `"ode"` is the method of the ODE-BPA paper.
-        rule: Fuses them. The default is Dempster's rule in its form for the generator's kind of
-            mass: `dempster`, `gcr`, `cecr` or `gcecr`.
+        rule: Fuses them. It may be a whole pipeline, or a text such as `"dempster+murphy"`. The
+            default is Dempster's rule in its form for the generator's kind of mass: `dempster`,
+            `gcr`, `cecr` or `gcecr`.
         weighting: Weights them first.
-        decision: Decides on the fused mass.
+        decision: Decides on the fused mass. The default is the pipeline's own decision if the rule
+            is a pipeline, and otherwise the largest BetP.
         categorical: Names or positions of columns whose numbers are categories.
         steps: Change the sources before the weighting, in this order.
         use_weights: Whether the weights `"average"` the sources or `"discount"` them.
+        cv: The folds that give held-out sources to a part that learns, such as
+            `"learned_discount"`: a number of stratified folds, a scikit-learn splitter, or a list
+            of the rows to train on and to hold out. Without such a part there are no folds.
+        random_state: The seed of the folds, if `cv` is a number.
 
     Attributes:
         generator_: The fitted generator.
@@ -53,16 +63,60 @@ class EvidentialClassifier(FusingClassifier):
 
     generator_: FittedGenerator[MassFunction]
 
+    @overload
+    def __init__(
+        self: "EvidentialClassifier[Out]",
+        generator: BPAGenerator[Out],
+        rule: None = ...,
+        weighting: AnyWeighting = ...,
+        decision: AnyDecision = ...,
+        categorical: Sequence[str | int] | None = ...,
+        *,
+        steps: AnySteps = ...,
+        use_weights: UseWeights = ...,
+        cv: Any = ...,
+        random_state: int | None = ...,
+    ) -> None: ...
+    @overload
+    def __init__(
+        self: "EvidentialClassifier[MassFunction]",
+        generator: str | BPAGenerator[MassFunction] = ...,
+        rule: str | None = ...,
+        weighting: AnyWeighting = ...,
+        decision: AnyDecision = ...,
+        categorical: Sequence[str | int] | None = ...,
+        *,
+        steps: AnySteps = ...,
+        use_weights: UseWeights = ...,
+        cv: Any = ...,
+        random_state: int | None = ...,
+    ) -> None: ...
+    @overload
+    def __init__(
+        self: "EvidentialClassifier[Out]",
+        generator: str | BPAGenerator[MassFunction] = ...,
+        rule: CombinationRule[Any, Out] | str | None = ...,
+        weighting: AnyWeighting = ...,
+        decision: AnyDecision = ...,
+        categorical: Sequence[str | int] | None = ...,
+        *,
+        steps: AnySteps = ...,
+        use_weights: UseWeights = ...,
+        cv: Any = ...,
+        random_state: int | None = ...,
+    ) -> None: ...
     def __init__(
         self,
         generator: str | BPAGenerator[MassFunction] = "learned",
         rule: str | CombinationRule[Any, Any] | None = None,
-        weighting: str | Weighting[Any] | None = None,
-        decision: str | DecisionRule[Any] = "pignistic",
+        weighting: AnyWeighting = None,
+        decision: AnyDecision = None,
         categorical: Sequence[str | int] | None = None,
         *,
-        steps: Sequence[str | Step[Any]] = (),
+        steps: AnySteps = (),
         use_weights: UseWeights = "average",
+        cv: Any = 5,
+        random_state: int | None = 0,
     ) -> None:
         self.generator = generator
         self.rule = rule
@@ -71,19 +125,22 @@ class EvidentialClassifier(FusingClassifier):
         self.categorical = categorical
         self.steps = steps
         self.use_weights = use_weights
+        self.cv = cv
+        self.random_state = random_state
 
-    def build_pipeline(self) -> FusionPipeline[Any, Any]:
-        """The pipeline that `fit` will use. Parts that do not fit together are refused."""
-        kind = registry.create("generator", self.generator).gives
-        parts = self.rule or default_rule(kind), self.weighting, self.decision
-        pipeline = registry.pipeline(
-            *parts, steps=self.steps, use_weights=self.use_weights, on_total_conflict="vacuous"
-        )
-        pipeline.narrowest([kind])
-        return pipeline
+    @property
+    def _kind(self) -> type[MassFunction]:
+        generator: BPAGenerator[MassFunction] = registry.create("generator", self.generator)
+        return generator.gives
 
     def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, *, feature_names: Sequence[str] = ()
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        feature_names: Sequence[str] = (),
+        groups: Any = None,
     ) -> Self:
         """Learn from a row of features and a class for each example.
 
@@ -93,6 +150,7 @@ class EvidentialClassifier(FusingClassifier):
             sample_weight: How many rows each row counts for. A generator that does not use weights
                 repeats the rows, and so takes whole numbers only.
             feature_names: What sources and errors call the columns of a plain array.
+            groups: The group of each row, for a splitter that keeps groups together.
         """
         generator = registry.create("generator", self.generator)
         self.pipeline_ = self.build_pipeline()
@@ -107,12 +165,25 @@ class EvidentialClassifier(FusingClassifier):
         )
         if len(self.generator_.frame) < len(self.classes_):  # a class has no weight
             self.classes_ = np.unique(labels[np.asarray(sample_weight) > 0])
+        if self.pipeline_.learns:
+            splits = split_rows(
+                self.cv, self.random_state, table, frame_of_classes(labels)[1], groups
+            )
+            weights = None if sample_weight is None else checked_weights(sample_weight, len(table))
+            features = self.generator_.coding.encode(table)
+            self._learn_pipeline(
+                generated_out_of_fold(self.generator_, features, labels, weights, splits)
+            )
+        parts = settings_within(self.pipeline_).values()
+        self._compares_sources = any(isinstance(part, Weighting) for part in parts)
+        if self.rule or self.weighting or self.steps:  # a misspelt name is refused now
+            self.fuse(self.generator_.sources(table[:1]))
         return self
 
     def sources(self, X: Any) -> Iterator[Sources[MassFunction]]:
         table = self._new_rows(X)
         features, sets = table.shape[1], self.generator_.generator.focal_sets(len(self.classes_))
-        cells = features * max(sets, features if self.pipeline_.weighting else 0)
+        cells = features * max(sets, features if self._compares_sources else 0)
         room = max(_CHUNK_CELLS, min(_MIN_CHUNK_ROWS * cells, _MAX_CHUNK_CELLS))
         chunks = blocks(len(table), cells, room)
         return (self.generator_.sources(table[rows], first_row=rows.start) for rows in chunks)

@@ -1,13 +1,13 @@
 """Why a classifier decided as it did on one row."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import attrs
 import numpy as np
 
 from evidframe.arrays import FloatArray
+from evidframe.lazy import lazy
 from evidframe.pipeline import FusionResult
 from evidframe.text_table import TextTable
 from evidframe.values.decision import Decision
@@ -42,7 +42,7 @@ class Explanation:
         frame: Frame = self.result.sources[0].frame
         return frame.labels[int(self.probabilities.argmax())]
 
-    @cached_property
+    @lazy
     def effects(self) -> FloatArray:
         """How much each source raised the probability of `label`. It is negative against it."""
         changes = self.probabilities - self.without

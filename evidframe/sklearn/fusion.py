@@ -2,41 +2,42 @@
 
 # Any stands for what scikit-learn leaves untyped: estimators, tables, labels and tags.
 
-from collections.abc import Iterator, Sequence
-from typing import Any, Self
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Self, TypeAlias, overload
 
 import narwhals.stable.v2 as nw
 import numpy as np
-from scipy.optimize import minimize
-from sklearn.model_selection import check_cv
 from sklearn.utils import _safe_indexing
 
 from evidframe._storage import blocks
-from evidframe.arrays import FloatArray, IntArray
-from evidframe.errors import SettingError
+from evidframe.arrays import FloatArray
+from evidframe.errors import SettingError, nearest
 from evidframe.lookup.registry import registry
-from evidframe.roles.decision import DecisionRule
+from evidframe.pipeline import UseWeights
 from evidframe.roles.features import frame_of_classes
-from evidframe.roles.folds import stratified_splits
 from evidframe.roles.generator import Sources
+from evidframe.roles.kinds import Out
 from evidframe.roles.row_weights import checked_weights
 from evidframe.roles.rule import CombinationRule
-from evidframe.roles.weighting import Weighting
-from evidframe.sklearn.base import FusingClassifier
+from evidframe.sklearn.base import AnyDecision, AnySteps, AnyWeighting, Fused_co, FusingClassifier
+from evidframe.sklearn.held_out import split_rows
 from evidframe.sklearn.member import Member
-from evidframe.toolbox import from_probabilities
 from evidframe.values.mass_function import MassFunction
+from evidframe.values.masses import RealMass
 
-_ROWS_FOR_RELIABILITIES = 20_000
-_UNTESTED = 0.5  # the reliability of a source before any row has tested it
+_Meanings: TypeAlias = Mapping[str, Mapping[Any, Any]] | None
 
 
-class ClassifierFusion(FusingClassifier):
+class ClassifierFusion(FusingClassifier[Fused_co]):
     """Fuses any classifiers, each on its own columns, discounted by a learnt reliability.
 
-    The reliabilities minimise the log loss of predictions made out of fold, fused and one by
-    one. A classifier that adds nothing, or only repeats another, therefore counts for less. One
-    without `predict_proba` is read through its confusion matrix.
+    The step `LearnedDiscount` finds the reliabilities from predictions made out of fold. A
+    classifier that adds nothing, or only repeats another, counts for less. One without
+    `predict_proba` is read through its confusion matrix. The discounted answers are the sources
+    of the pipeline, under the classifiers' names.
+
+    Wrap a trained classifier in scikit-learn's `FrozenEstimator`. It may know other classes than
+    `y` has, and then says nothing against those that it does not know.
 
     A classifier is absent from a row where all its columns are missing, or where it refuses a
     value that is missing. It is trained on the rows that it takes.
@@ -44,12 +45,19 @@ class ClassifierFusion(FusingClassifier):
     Args:
         estimators: For each source `(name, classifier)` or `(name, classifier, columns)`. Its
             parameters are addressed as `name__parameter`.
-        rule: Fuses the sources.
+        rule: Fuses the sources. It may be a whole pipeline, or a text such as
+            `"dempster+murphy"`. The default is Dempster's rule.
         weighting: Weights them first.
-        decision: Decides on the fused mass.
+        decision: Decides on the fused mass. The default is the pipeline's own decision if the rule
+            is a pipeline, and otherwise the largest BetP.
         cv: The number of stratified folds, a scikit-learn splitter such as `GroupKFold()`, or a
             list of the rows to train on and to hold out.
         random_state: The seed of the folds, if `cv` is a number.
+        steps: Change the discounted sources before the weighting, in this order.
+        use_weights: Whether the weights `"average"` the sources or `"discount"` them.
+        meanings: For trained classifiers by name, the class or classes of `y` that their own
+            classes stand for, as in `{"rough": {"pet": ["cat", "dog"]}}`. A class that is not
+            listed stands for itself.
 
     Attributes:
         estimators_: The fitted classifiers by name.
@@ -64,14 +72,60 @@ class ClassifierFusion(FusingClassifier):
         True
     """
 
+    @overload
+    def __init__(
+        self: "ClassifierFusion[RealMass]",
+        estimators: Sequence[tuple[Any, ...]],
+        rule: None = ...,
+        weighting: AnyWeighting = ...,
+        decision: AnyDecision = ...,
+        cv: Any = ...,
+        random_state: int | None = ...,
+        *,
+        steps: AnySteps = ...,
+        use_weights: UseWeights = ...,
+        meanings: _Meanings = ...,
+    ) -> None: ...
+    @overload
+    def __init__(
+        self: "ClassifierFusion[MassFunction]",
+        estimators: Sequence[tuple[Any, ...]],
+        rule: str | None,
+        weighting: AnyWeighting = ...,
+        decision: AnyDecision = ...,
+        cv: Any = ...,
+        random_state: int | None = ...,
+        *,
+        steps: AnySteps = ...,
+        use_weights: UseWeights = ...,
+        meanings: _Meanings = ...,
+    ) -> None: ...
+    @overload
+    def __init__(
+        self: "ClassifierFusion[Out]",
+        estimators: Sequence[tuple[Any, ...]],
+        rule: CombinationRule[Any, Out] | str | None,
+        weighting: AnyWeighting = ...,
+        decision: AnyDecision = ...,
+        cv: Any = ...,
+        random_state: int | None = ...,
+        *,
+        steps: AnySteps = ...,
+        use_weights: UseWeights = ...,
+        meanings: _Meanings = ...,
+    ) -> None: ...
     def __init__(
         self,
         estimators: Sequence[tuple[Any, ...]],
-        rule: str | CombinationRule[Any, Any] = "dempster",
-        weighting: str | Weighting[Any] | None = None,
-        decision: str | DecisionRule[Any] = "pignistic",
+        rule: str | CombinationRule[Any, Any] | None = None,
+        weighting: AnyWeighting = None,
+        decision: AnyDecision = None,
         cv: Any = 5,
         random_state: int | None = 0,
+        *,
+        steps: AnySteps = (),
+        use_weights: UseWeights = "average",
+        meanings: _Meanings = None,
     ) -> None:
         self.estimators = estimators
         self.rule = rule
@@ -79,6 +133,13 @@ class ClassifierFusion(FusingClassifier):
         self.decision = decision
         self.cv = cv
         self.random_state = random_state
+        self.steps = steps
+        self.use_weights = use_weights
+        self.meanings = meanings
+
+    @property
+    def _kind(self) -> type[MassFunction]:
+        return RealMass
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> Self:
         """Train each classifier, and learn how far to rely on it.
@@ -89,89 +150,67 @@ class ClassifierFusion(FusingClassifier):
             sample_weight: How much each row counts. Every classifier must take weights.
             groups: The group of each row, for a splitter that keeps groups together.
         """
-        names = self._checked_names()
-        parts = self.rule, self.weighting, self.decision
-        self.pipeline_ = registry.pipeline(*parts, on_total_conflict="vacuous")
+        names, meanings = self._checked_names(), self._checked_meanings()
+        self.pipeline_ = self.build_pipeline()
         table, labels = self._training_data(X, y)
-        self._frame, classes = frame_of_classes(labels)
+        classes = frame_of_classes(labels)[1]
         weights = None if sample_weight is None else checked_weights(sample_weight, len(classes))
-        splits = self._splits(table, classes, groups)
-        self._members, held_out = [], []
+        splits = split_rows(self.cv, self.random_state, table, classes, groups)
+        counted = np.arange(len(classes)) if weights is None else np.flatnonzero(weights)
+        self._members: list[Member] = []
+        answers = []
         for name, estimator, *columns in self.estimators:
             member = Member(name, estimator, columns[0] if columns else None, self.classes_)
-            fitted, probabilities = member.fit(
-                X if _is_frame(X) else table, classes, weights, splits
+            member, held_out = member.fit(
+                X if _is_frame(X) else table, classes, weights, splits, meanings.get(name)
             )
-            self._members.append(fitted)
-            held_out.append(probabilities)
-        reliabilities = self._learn_reliabilities(np.array(held_out), classes, weights)
-        self.reliabilities_ = dict(zip(names, reliabilities.tolist(), strict=True))
+            self._members.append(member)
+            answers.append(held_out[counted])
         self.estimators_ = {member.name: member.estimator for member in self._members}
+
+        truth = labels[counted], None if weights is None else weights[counted]
+        learner = registry.step("learned_discount", probabilities="pignistic")
+        trusted = self._discounted(answers, dict.fromkeys(names, 1.0))
+        discount: Any = learner.learn(trusted.labelled(*truth))  # a `Discount`
+        self.reliabilities_: dict[str, float] = dict(discount.reliability)
+        sources = self._discounted(answers, self.reliabilities_)
+        if self.pipeline_.learns:
+            self._learn_pipeline(sources.labelled(*truth))
+        self.fuse(sources.row(0))  # a misspelt name is refused now
         return self
 
-    def _splits(self, table: Any, classes: IntArray, groups: Any) -> list[tuple[Any, Any]]:
-        """For each fold, the positions of the rows to train on and of those to hold out."""
-        if isinstance(self.cv, int | np.integer) and self.cv >= 2:
-            if groups is not None:
-                raise SettingError(
-                    f"cv={self.cv} would part the groups. Give a splitter, such as GroupKFold()."
-                )
-            rng = np.random.default_rng(self.random_state)
-            return stratified_splits(classes, int(self.cv), rng)
-        rows = np.arange(len(classes))
-        try:
-            splitter = check_cv(self.cv, classes, classifier=True)
-            return [
-                (rows[kept], rows[held]) for kept, held in splitter.split(table, classes, groups)
-            ]
-        except (ValueError, TypeError, IndexError) as error:
-            raise SettingError(
-                f"cv cannot split the rows: {error} It is a number of folds from 2, or a splitter. "
-                "A splitter by groups needs fit(X, y, groups=...)."
-            ) from error
-
     def sources(self, X: Any) -> Iterator[Sources[MassFunction]]:
-        table, reliabilities = self._new_rows(X), np.array([*self.reliabilities_.values()])
+        table = self._new_rows(X)
         for rows in blocks(len(table), len(self._members) * len(self.classes_), 2**20):
-            chunk = _safe_indexing(X if _is_frame(X) else table, np.arange(len(table))[rows])
-            answers = np.array([member.probabilities(chunk) for member in self._members])
-            yield self._discounted(answers, reliabilities)
+            chunk = _safe_indexing(X, np.arange(len(table))[rows]) if _is_frame(X) else table[rows]
+            answers = [member.probabilities(chunk) for member in self._members]
+            yield self._discounted(answers, self.reliabilities_)
 
-    def _discounted(self, answers: FloatArray, reliabilities: FloatArray) -> Sources[MassFunction]:
-        """Sources from probabilities `(sources, rows, classes)` that are NaN where absent."""
-        present = ~np.isnan(answers[..., 0])
-        filled = np.nan_to_num(answers, nan=1 / len(self._frame))
-        batch = from_probabilities(
-            self._frame, filled, reliability=reliabilities[:, None] * present
+    def _discounted(
+        self, answers: Sequence[FloatArray], reliabilities: Mapping[str, float]
+    ) -> Sources[MassFunction]:
+        """Sources from each classifier's probabilities, which are NaN where it is absent."""
+        present = ~np.isnan([own[:, 0] for own in answers])
+        masses = [
+            member.masses(own, reliabilities[member.name] * flags)
+            for member, own, flags in zip(self._members, answers, present, strict=True)
+        ]
+        return Sources(masses, present, [member.name for member in self._members])
+
+    def _checked_meanings(self) -> Mapping[str, Mapping[Any, Any]]:
+        meanings = {} if self.meanings is None else self.meanings
+        is_nested = isinstance(meanings, Mapping) and all(
+            isinstance(own, Mapping) for own in meanings.values()
         )
-        return Sources.from_batch(batch, present, [member.name for member in self._members])
-
-    def _learn_reliabilities(
-        self, answers: FloatArray, classes: IntArray, weights: FloatArray | None
-    ) -> FloatArray:
-        weights = np.ones(len(classes)) if weights is None else weights
-        most = 1 - 1 / (weights.sum() + 2)  # so many rows cannot show that a source is never wrong
-        judged = np.flatnonzero(~np.isnan(answers[..., 0]).all(axis=0) & (weights > 0))
-        if not len(judged):
-            return np.full(len(answers), _UNTESTED)
-        rows = np.random.default_rng(0).permutation(judged)[:_ROWS_FOR_RELIABILITIES]
-        answers, truth = answers[:, rows], (np.arange(len(rows)), classes[rows])
-
-        def loss(log_doubts: FloatArray) -> float:
-            reliabilities = -np.expm1(log_doubts)
-            result = self.fuse(self._discounted(answers, reliabilities))
-            fused = self.probabilities(result)[truth]
-            chance = np.exp(log_doubts)[:, None] / len(self._frame)
-            alone = reliabilities[:, None] * answers[:, *truth] + chance
-            together = np.log(np.maximum(fused, np.finfo(float).tiny))
-            apart = np.log(np.nan_to_num(alone, nan=1)).mean(axis=0)
-            return -float(np.average(together + apart, weights=weights[rows]))
-
-        start = np.full(len(answers), np.log1p(-_UNTESTED))
-        bounds = [(np.log1p(-most), 0)] * len(answers)
-        best = minimize(loss, start, method="L-BFGS-B", bounds=bounds, options={"maxiter": 50})
-        reliabilities: FloatArray = 0 - np.expm1(best.x)
-        return reliabilities
+        if not is_nested:
+            raise SettingError(
+                "meanings holds a dictionary for each trained classifier that needs one, as in "
+                f"{{'rough': {{'pet': ['cat', 'dog']}}}}, not {meanings!r:.60}."
+            )
+        if stray := [name for name in meanings if name not in self._named()]:
+            hint = nearest(str(stray[0]), self._named())
+            raise SettingError(f"meanings names {stray[0]!r}, which is not a source.{hint}")
+        return meanings
 
     def _named(self) -> dict[str, Any]:
         """The classifiers by name. scikit-learn asks for parameters before they are checked."""

@@ -5,23 +5,31 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
 import attrs
 import numpy as np
 from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from evidframe.arrays import BoolArray, FloatArray, IntArray
 from evidframe.errors import DataError, SettingError
-from evidframe.roles.features import is_date, missing_cells
+from evidframe.lazy import lazy
+from evidframe.lookup.registry import registry
+from evidframe.roles.features import as_label, frame_of_classes, is_date, missing_cells
+from evidframe.roles.step import Step
+from evidframe.sklearn.held_out import Splits
+from evidframe.toolbox import from_probabilities
+from evidframe.values.frames import Frame, Label
+from evidframe.values.masses import RealMass
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, slots=False)
 class Member:
     """A classifier and the columns that it reads.
 
@@ -29,22 +37,30 @@ class Member:
         name: The name of the source.
         estimator: The classifier.
         columns: Its columns; None for all.
-        labels: The classes of the whole fusion, sorted.
-        meanings: For a classifier without probabilities, those that follow each of its answers.
+        labels: The classes of its answers, sorted: those of the fusion, unless it has its own.
+        confusions: For a classifier without probabilities, those that follow each of its answers.
+        reframe: For a classifier with classes of its own, the step to those of the fusion.
     """
 
     name: str
     estimator: Any
     columns: Any
     labels: Any
-    meanings: FloatArray | None = None
+    confusions: FloatArray | None = None
+    reframe: Step[RealMass] | None = None
+
+    @lazy
+    def frame(self) -> Frame:
+        """A label for each of `labels`."""
+        return frame_of_classes(self.labels)[0]
 
     def fit(
         self,
         X: Any,
         classes: IntArray,
         weights: FloatArray | None,
-        splits: Sequence[tuple[IntArray, IntArray]],
+        splits: Splits,
+        meanings: Mapping[Any, Any] | None,
     ) -> tuple[Member, FloatArray]:
         """The trained member, and its probabilities for each row that a split holds out."""
         own, gaps = self._own(X)
@@ -67,23 +83,56 @@ class Member:
                 raise DataError(f"The source {self.name!r} has no row without missing values.")
             final = trained(np.flatnonzero(usable))
 
-        answers = np.full((len(classes), len(self.labels)), np.nan)
+        member = attrs.evolve(self, estimator=final)
+        taught = self.labels[np.unique(classes[usable])].tolist()
+        known = np.unique(getattr(final, "classes_", taught))
+        if meanings or set(known.tolist()) != set(taught):  # it was trained before
+            member = attrs.evolve(member, labels=known)
+            member = attrs.evolve(member, reframe=member._step_to(self.frame, meanings or {}))
+
+        answers = np.full((len(classes), len(member.labels)), np.nan)
         for train, test in splits:
             train = train[usable[train]]
             if usable[test].any() and len(np.unique(classes[train])) > 1:
-                answers[test] = self._answers(trained(train), _safe_indexing(own, test), gaps[test])
-        if hasattr(final, "predict_proba"):
-            return attrs.evolve(self, estimator=final), answers
+                answers[test] = member._answers(trained(train), _rows(own, test), gaps[test])
+        if member.reframe or hasattr(final, "predict_proba"):
+            return member, answers
         identity = np.eye(len(self.labels))
         truths = identity[classes] if weights is None else identity[classes] * weights[:, None]
         counts = np.nan_to_num(answers).T @ truths + identity + 1 / len(identity)
-        meanings = counts / counts.sum(axis=1, keepdims=True)
-        return attrs.evolve(self, estimator=final, meanings=meanings), answers @ meanings
+        confusions = counts / counts.sum(axis=1, keepdims=True)
+        return attrs.evolve(member, confusions=confusions), answers @ confusions
 
     def probabilities(self, X: Any) -> FloatArray:
-        """Shape `(rows, classes)`; NaN where the source is absent."""
+        """Shape `(rows, labels)`; NaN where the source is absent."""
         answers = self._answers(self.estimator, *self._own(X))
-        return answers if self.meanings is None else answers @ self.meanings
+        return answers if self.confusions is None else answers @ self.confusions
+
+    def masses(self, probabilities: FloatArray, reliability: FloatArray) -> RealMass:
+        """Its probabilities as a source on the classes of the fusion, discounted by row."""
+        filled = np.where(np.isnan(probabilities), 1 / len(self.labels), probabilities)
+        masses = from_probabilities(self.frame, filled, reliability=reliability)
+        return masses if self.reframe is None else self.reframe.apply([masses])[0]
+
+    def _step_to(self, frame: Frame, meanings: Mapping[Any, Any]) -> Step[RealMass]:
+        """The step that brings its classes to a frame, or an error that names a stray one."""
+        meant: dict[Label, list[Label]] = {label: [label] for label in self.frame}
+        for own, others in meanings.items():
+            if as_label(own) not in meant:
+                raise SettingError(
+                    f"meanings explains the class {own!r} of the source {self.name!r}, but that "
+                    f"source knows only {self.frame}."
+                )
+            is_several = isinstance(others, Iterable) and not isinstance(others, str)
+            meant[as_label(own)] = [as_label(x) for x in (others if is_several else [others])]
+        for own, others in meant.items():
+            if not others or any(label not in frame for label in others):
+                raise SettingError(
+                    f"The class {own!r} of the source {self.name!r} stands for {others}, but the "
+                    f"classes of y are {frame}. Say which of those it stands for, as in "
+                    f"meanings={ {self.name: {own: list(frame.labels[:2])}} }."
+                )
+        return registry.step("reframe", kind=RealMass, frame=frame, meanings=[meant])
 
     def _answers(self, fitted: Any, own: Any, gaps: BoolArray) -> FloatArray:
         answers = np.full((len(gaps), len(self.labels)), np.nan)
@@ -103,7 +152,9 @@ class Member:
     def _weight_parameter(self) -> str:
         """The name under which `fit` takes weights, through any pipelines and searches."""
         estimator, prefix = self.estimator, ""
-        while not has_fit_parameter(estimator, "sample_weight"):
+        while not (
+            isinstance(estimator, FrozenEstimator) or has_fit_parameter(estimator, "sample_weight")
+        ):
             if isinstance(estimator, Pipeline):
                 step, estimator = estimator.steps[-1]
                 prefix += f"{step}__"

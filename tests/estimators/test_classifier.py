@@ -13,8 +13,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from evidframe import Outcome, RealMass
 from evidframe.errors import DataError, KindError, SettingError, TooLargeError
 from evidframe.methods import MaxPignistic, Ode
-from evidframe.sklearn import EvidentialClassifier, rejection_curve, u65, u80
-from evidframe.sklearn.base import TieWarning
+from evidframe.sklearn import EvidentialClassifier, TieWarning, rejection_curve, u65, u80
 
 X, y = load_iris(return_X_y=True)
 

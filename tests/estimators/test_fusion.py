@@ -2,11 +2,12 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_iris
 from sklearn.ensemble import VotingClassifier
+from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.model_selection import GridSearchCV, GroupKFold, ShuffleSplit
@@ -172,3 +173,72 @@ def test_an_absent_source_has_no_effect_and_a_row_is_a_position():
     assert not any(model.explain(gappy, row).effects[0] for row in np.arange(0, 150, 10))
     with pytest.raises(SettingError, match="from 0 to 149, not 150"):
         model.explain(gappy, 150)
+
+
+class Echo(ClassifierMixin, BaseEstimator):
+    """A sensor whose columns are its probabilities."""
+
+    def fit(self, X, y):
+        self.classes_ = np.unique(y)
+        return self
+
+    def predict_proba(self, X):
+        return X
+
+
+def test_two_sensors_that_talk_nonsense_with_confidence_cost_nothing():
+    random = np.random.default_rng(0)
+    truth = random.integers(3, size=2500)
+    honest = np.exp(1.5 * (1.5 * np.eye(3)[truth] + random.normal(size=(2, 2500, 3))))
+    honest /= honest.sum(axis=-1, keepdims=True)
+    nonsense = np.eye(3)[random.integers(3, size=(2, 2500))] * 0.997 + 0.001
+    table = np.hstack([*honest, *nonsense])
+    sources = [(name, Echo(), slice(3 * at, 3 * at + 3)) for at, name in enumerate("abcd")]
+    model = ClassifierFusion(sources).fit(table[:500], truth[:500])
+    good_alone = np.mean(honest.prod(axis=0).argmax(axis=1)[500:] == truth[500:])
+    assert np.mean((honest * nonsense).prod(axis=0).argmax(axis=1) == truth) < good_alone - 0.3
+    assert model.score(table[500:], truth[500:]) > good_alone - 0.005
+    assert max(model.reliabilities_["c"], model.reliabilities_["d"]) < 0.1
+
+
+NAMES = np.array(["cat", "dog", "fox"])[y]
+ROUGH = np.where(y < 2, "pet", "wild")
+MEANINGS = {"rough": {"pet": ["cat", "dog"], "wild": "fox"}}
+
+
+def trained(labels, rows=slice(None), model=None):
+    return FrozenEstimator((model or GaussianNB()).fit(X[rows], labels[rows]))
+
+
+@pytest.mark.parametrize("weights", [None, 1 + y])
+def test_trained_models_that_know_different_classes_are_fused(weights):
+    pets, rough = trained(NAMES, y < 2, KNeighborsClassifier()), trained(ROUGH)
+    model = ClassifierFusion([("pets", pets), ("rough", rough)], meanings=MEANINGS)
+    assert model.fit(X, NAMES, weights).score(X, NAMES) > 0.9
+    (r, s), p, q = model.reliabilities_.values(), pets.predict_proba(X), rough.predict_proba(X)
+    contour = (r * np.c_[p, np.ones(150)] + 1 - r) * (s * q[:, [0, 0, 1]] + 1 - s)
+    found = model.predict_mass(X).contour()
+    assert found / found.sum(1)[:, None] == pytest.approx(contour / contour.sum(1)[:, None])
+
+
+@pytest.mark.parametrize("kind", [GaussianNB, RidgeClassifier])
+def test_a_trained_model_may_have_other_names_for_the_same_classes(kind):
+    frozen = trained((y + 1) % 3, model=kind())
+    model = ClassifierFusion([("old", frozen)], meanings={"old": {1: 0, 2: 1, 0: 2}}).fit(X, y)
+    assert (model.predict(X) == (frozen.predict(X) - 1) % 3).all()
+
+
+@pytest.mark.parametrize(
+    ("meanings", "cause"),
+    [
+        (None, "class 'pet' of the source 'rough'.*meanings="),
+        ({"rough": {"pet": ["cat", "dgo"], "wild": "fox"}}, "'dgo'"),
+        ({"rough": {"pet": [], "wild": "fox"}}, "class 'pet'"),
+        ({"rough": {"pets": "cat"}}, "knows only {pet, wild}"),
+        ({"ruogh": {}}, "Did you mean 'rough'"),
+        ({"pet": ["cat"]}, "a dictionary for each"),
+    ],
+)
+def test_classes_that_cannot_be_placed_are_refused(meanings, cause):
+    with pytest.raises(SettingError, match=cause):
+        ClassifierFusion([("rough", trained(ROUGH))], meanings=meanings).fit(X, NAMES)

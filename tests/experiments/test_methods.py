@@ -60,7 +60,7 @@ def test_objects_are_named_by_their_settings():
         ("", "no generator, rule"),
         ("xu+kernel", "as in ode:support=kernel"),
         ([registry.support("kernel")], "as in ode:support=kernel"),
-        ("ode+xu", "two methods in the role of generator"),
+        ("ode+xu", "one generator, not ode and xu"),
         ("complex_gaussian+dempster", "ComplexMass"),
         ("svm+dempster", "takes no rule"),
         ("svm:c=1", "Did you mean 'C'"),

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClusterMixin
+from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import validate_data
 
@@ -18,6 +18,7 @@ from evidframe.errors import DataError, SettingError, TooLargeError, require_cho
 from evidframe.primitives import Assignment, FloatArray, IntArray, Sets, as_sets
 from evidframe.roles.features import unmasked
 from evidframe.sklearn.clustering.partitions import hard_partition
+from evidframe.sklearn.typed_bases import BaseEstimator, ClusterMixin
 from evidframe.values.frames import Frame
 from evidframe.values.masses import OpenMass
 
@@ -28,7 +29,7 @@ MAX_SETS = 2**13
 MAX_MASSES = 2**27
 
 
-class CredalClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]  # untyped bases
+class CredalClusterer(ClusterMixin, BaseEstimator):
     """A clusterer whose result is a credal partition: a mass function for each row.
 
     Attributes:
@@ -42,6 +43,8 @@ class CredalClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]  # unt
     n_init: int
     max_iter: int
     tol: float
+    n_features_in_: int
+    feature_names_in_: NDArray[Any]
     masses_: OpenMass
     labels_: IntArray
     n_iter_: int

@@ -241,7 +241,7 @@ class Otsu(SupportGenerator[RealMass]):
 
     $$m(F_1) = S_i, \quad m(F_2) = 1 - S_i$$
 
-    Choose it for an ablation study. With the weighting `rb` it stands in for "OTSU + RB".
+    Choose it for an ablation study.
 
     Examples:
         >>> fitted = Otsu().fit([[1], [3], [2], [4], [7], [9]], list("aabbcc"))

@@ -5,6 +5,7 @@ from typing import assert_type
 
 import attrs
 import numpy as np
+from sklearn.naive_bayes import GaussianNB
 
 from evidframe import (
     BPAGenerator,
@@ -16,6 +17,7 @@ from evidframe import (
     FusionPipeline,
     FusionResult,
     Kind,
+    MassFunction,
     OpenComplexMass,
     OpenMass,
     RealMass,
@@ -27,6 +29,7 @@ from evidframe.methods import (
     CWAC,
     GCECR,
     Cautious,
+    ComplexGaussian,
     Conjunctive,
     Dempster,
     DengEntropyWeighting,
@@ -42,8 +45,8 @@ from evidframe.methods import (
     Switch,
     Yager,
 )
-from evidframe.primitives import Assignment, Complex, FloatArray, Real, conjunction
-from evidframe.sklearn import EvidentialClassifier
+from evidframe.primitives import Assignment, Complex, FloatArray, IntArray, Real, conjunction
+from evidframe.sklearn import ClassifierFusion, Evclus, EvidentialClassifier, EvidentialCMeans
 from evidframe.testing import check_method
 
 frame = Frame.of(["bearing", "gear", "shaft"])
@@ -145,12 +148,41 @@ def by_name() -> None:
     assert_type(registry.generator("ode", kind=RealMass), BPAGenerator[RealMass])
 
 
+rows, labels = [[1.0], [2.0], [4.0], [5.0]], ["a", "a", "b", "b"]
+members = [("bayes", GaussianNB())]
+
+
 def classifiers() -> None:
-    rows, labels = [[1.0], [2.0], [4.0], [5.0]], ["a", "a", "b", "b"]
     assert_type(Ode().fit(rows, labels).sources([[3.0]]).masses[0], RealMass)
     EvidentialClassifier(generator="ode", rule="dempster", weighting=None, decision="pignistic")
     model = EvidentialClassifier(Ode(), Yager(), JousselmeWeighting(), MaxPignistic())
     assert_type(model.fit(rows, labels).predict_proba(rows), FloatArray)
+    assert model.set_params(decision__threshold=0.1).score(rows, labels) == model.n_features_in_
+
+
+def the_kind_of_a_classifier() -> None:
+    models = assert_type(EvidentialClassifier(Ode()), EvidentialClassifier[RealMass])
+    assert type(assert_type(models.fit(rows, labels).predict_mass(rows), RealMass)) is RealMass
+    phased = EvidentialClassifier(ComplexGaussian(), decision="cbet").fit(rows, labels)
+    assert type(assert_type(phased.predict_mass(rows), ComplexMass)) is ComplexMass
+    opened = EvidentialClassifier("ode", FusionPipeline(Conjunctive())).fit(rows, labels)
+    assert type(assert_type(next(opened.results(rows)).fused, OpenMass)) is OpenMass
+    assert_type(EvidentialClassifier(Ode(), Yager()), EvidentialClassifier[RealMass])
+    assert_type(EvidentialClassifier(rule=CECR()), EvidentialClassifier[ComplexMass])
+    assert_type(EvidentialClassifier(Ode(), "cecr"), EvidentialClassifier[MassFunction])
+    any_kind: list[EvidentialClassifier] = [EvidentialClassifier(), models, phased]
+    assert len(any_kind) == 3
+    assert_type(ClassifierFusion(members), ClassifierFusion[RealMass])
+    assert_type(ClassifierFusion(members, Conjunctive()), ClassifierFusion[OpenMass])
+    assert_type(ClassifierFusion(members, "dempster+murphy"), ClassifierFusion[MassFunction])
+
+
+def clusterers() -> None:
+    model = EvidentialCMeans(2, random_state=0).fit(rows)
+    assert_type(model.predict_mass(rows), OpenMass)
+    assert_type(model.predict(rows), IntArray)
+    assert model.cluster_centers_.shape == (2, model.n_features_in_)
+    assert len(Evclus(2, random_state=0).fit_predict(rows)) == 4
 
 
 @attrs.frozen
@@ -178,5 +210,7 @@ PROGRAMS = (
     composition,
     by_name,
     classifiers,
+    the_kind_of_a_classifier,
+    clusterers,
     a_rule_for_any_kind,
 )

@@ -12,12 +12,14 @@ from evidframe.methods import (
     DengEntropy,
     DengEntropyWeighting,
     JousselmeWeighting,
+    Ode,
     Sequential,
     Switch,
     Yager,
 )
+from evidframe.sklearn import ClassifierFusion, Evclus, EvidentialClassifier, EvidentialCMeans
 from tests.extending.programs.one_case import MyBelief, MyDiscount
-from tests.extending.programs.right import m1
+from tests.extending.programs.right import labels, m1, members, rows
 
 complex_mass, open_mass = m1.to_complex(), m1.to_open()
 
@@ -88,6 +90,22 @@ def a_class_in_place_of_a_rule() -> None:
     FusionPipeline(Dempster)  # rejected
 
 
+def the_open_masses_of_a_classifier_for_a_closed_measure() -> None:
+    """DengEntropy takes RealMass, but this is OpenMass"""
+    model = EvidentialClassifier(Ode(), Conjunctive()).fit(rows, labels)
+    DengEntropy()(model.predict_mass(rows))  # rejected
+
+
 MISTAKES = [
     value for value in list(vars().values()) if getattr(value, "__module__", "") == __name__
 ]
+
+
+def misspelt_members_of_estimators() -> None:
+    """Not among `MISTAKES`, since at run time these are Python's own errors."""
+    EvidentialClassifier(Ode()).predict_mas(rows)  # rejected
+    print(EvidentialClassifier().fit(rows, labels).classes)  # rejected
+    print(ClassifierFusion(members).reliabilities)  # rejected
+    ClassifierFusion(members, use_weight="discount")  # rejected
+    EvidentialCMeans(2).fit_predct(rows)  # rejected
+    print(Evclus(2).fit(rows).mases_)  # rejected
