@@ -14,7 +14,7 @@ from sklearn.datasets import load_iris
 from sklearn.model_selection import GroupKFold
 from sklearn.naive_bayes import GaussianNB
 
-from evidframe import FusionPipeline, RealMass, Tracker, registry
+from evidframe import BPAGenerator, FusionPipeline, RealMass, Sources, Tracker, registry
 from evidframe.cli import main
 from evidframe.errors import DataError, SettingError
 from evidframe.io import save
@@ -118,15 +118,31 @@ def test_features_that_share_a_name_all_count():
     assert model.predict_mass(X).isclose(by_feature().fit(X, y).predict_mass(X))
 
 
+@attrs.frozen
+class Memory:
+    data: object
+
+    def sources(self, features):
+        nearest = np.abs(features[:, None] - self.data.features).argmin(axis=1).T
+        batch = from_probabilities(self.data.frame, np.eye(3)[self.data.classes[nearest]])
+        return Sources.from_batch(batch, np.ones(batch.shape, dtype=bool), self.data.names)
+
+
+class Memorising(BPAGenerator):
+    """Each feature is sure of the class of the training row with the nearest value."""
+
+    def learn(self, data):
+        return Memory(data)
+
+
 @pytest.mark.parametrize("weights", [None, np.arange(150) % 3])
 def test_a_pipeline_learns_from_rows_that_the_generator_has_not_seen(weights):
-    ids = TABLE.assign(id=[f"no. {at}" for at in np.random.default_rng(0).integers(50, size=150)])
-    model = by_feature(steps=["learned_discount"]).fit(ids, y, weights)
-    seen = model.generator_.sources(ids)
-    leaked = model.build_pipeline().fit(seen.by_name, y, present=seen.present)
-    assert leaked.steps[0].reliability["id"] > 0.9
-    assert model.pipeline_.steps[0].reliability["id"] < 0.5
-    assert model.pipeline_.steps[0].reliability["s"] > 0.9
+    table = TABLE.assign(noise=np.random.default_rng(0).random(150))
+    model = EvidentialClassifier(Memorising(), steps=["learned_discount"]).fit(table, y, weights)
+    leaked = model.build_pipeline().fit(model.generator_.sources(table).by_name, y)
+    learnt = model.pipeline_.steps[0].reliability
+    assert learnt["noise"] < 0.3 < 0.8 < learnt["s"]
+    assert leaked.steps[0].reliability["noise"] > 0.8
 
 
 def test_folds_may_keep_groups_together_and_may_lack_a_class():

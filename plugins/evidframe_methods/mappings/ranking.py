@@ -15,12 +15,15 @@ def descending(supports: FloatArray) -> FloatArray:
     """Sort along the first axis, largest first."""
     if len(supports) > _FEW_CLASSES or supports.size < _MANY_CASES * len(supports):
         return np.sort(supports, axis=0)[::-1]
-    ranked = supports.copy()  # an insertion sort on whole rows beats a sort call for each case
+    ranked = np.empty_like(supports)  # inserting whole rows beats a sort call for each case
+    ranked[0] = supports[0]
     for end in range(1, len(ranked)):
-        for at in range(end, 0, -1):
-            smaller = np.minimum(ranked[at - 1], ranked[at])
-            np.maximum(ranked[at - 1], ranked[at], out=ranked[at - 1])
-            ranked[at] = smaller
+        new = supports[end]
+        np.minimum(ranked[end - 1], new, out=ranked[end])
+        for at in range(end - 1, -1, -1):
+            np.maximum(ranked[at], new, out=ranked[at])
+            if at:
+                np.minimum(ranked[at], ranked[at - 1], out=ranked[at])
     return ranked
 
 
