@@ -132,24 +132,27 @@ class _Splits:
     Attributes:
         tail_sizes: The size of the second group, for a split after 1, 2, ..., n - 1 classes.
         even_tails: Its mass if all supports were equal.
-        divisors: The product of the sizes of the two groups.
-        log_counts: By the size of the second group, the logarithm of the number of subsets of the
+        scales: One over the product of the sizes of the two groups.
+        log_counts: By the size of the first group, the logarithm of the number of subsets of the
             first, of the second and of both. With no split, the first group is the whole frame.
     """
 
     tail_sizes: Numbers
     even_tails: FloatArray
-    divisors: FloatArray
+    scales: FloatArray
     log_counts: FloatArray
 
 
 @functools.lru_cache(maxsize=64)
 def _splits(n: int, batch_axes: int) -> _Splits:
     sizes = np.arange(n - 1, 0, -1.0).reshape(-1, *(1,) * batch_axes)
-    firsts, seconds = log_subsets(n - np.arange(n)), log_subsets(np.arange(n))
-    totals = np.append(firsts[0], np.logaddexp2(firsts, seconds)[1:])
+    firsts = log_subsets(np.arange(n + 1))
+    seconds = firsts[::-1]
+    totals = np.append(np.logaddexp2(firsts, seconds)[:-1], firsts[-1])
     narrow = sizes.astype(np.min_scalar_type(n))
-    return _Splits(narrow, sizes / n, sizes * (n - sizes), np.array([firsts, seconds, totals]))
+    return _Splits(
+        narrow, sizes / n, 1 / (sizes * (n - sizes)), np.array([firsts, seconds, totals])
+    )
 
 
 def _steps(supports: FloatArray) -> OdeSteps:
@@ -159,24 +162,25 @@ def _steps(supports: FloatArray) -> OdeSteps:
     running_sums(tails[::-1])
     variances = tails - splits.even_tails
     variances *= variances
-    variances /= splits.divisors
+    variances *= splits.scales
 
     is_best = ranked[1:] < ranked[:-1] * EQUAL
     candidates = variances if is_best.all() else variances * is_best
     is_best &= candidates >= np.maximum.reduce(candidates) * EQUAL
 
     # These fall along the splits, so the largest is at the first best one; 0 if there is none.
-    tail = np.maximum.reduce(tails * is_best)
-    tail_size = np.maximum.reduce(splits.tail_sizes * is_best).astype(int)
-    first = pack_sets(supports >= np.maximum.reduce(ranked[:-1] * is_best))
-
-    masses = np.empty((2, *np.shape(tail)))
-    masses[1] = tail
+    masses = np.empty((2, *supports.shape[1:]))
+    tail = np.maximum.reduce(np.multiply(tails, is_best, out=tails), out=masses[1, ...])
+    least = np.maximum.reduce(np.multiply(ranked[:-1], is_best, out=tails))
+    split = (n - np.maximum.reduce(splits.tail_sizes * is_best)).astype(int)
     head = np.subtract(1, tail, out=masses[0, ...])
-    log_counts = splits.log_counts.take(tail_size, axis=1, mode="clip")
-    entropy = np.add(*deng_terms(masses, log_counts[:2]))
-    entropy += (tail - (1 - head)) / math.log(2)  # what rounding 1 - tail took from the first term
+
+    log_counts = splits.log_counts.take(split, axis=1, mode="clip")
+    entropy = np.log1p(-tail)  # the logarithm of `head` itself would lose a small tail
+    entropy *= -1 / math.log(2)
+    entropy += log_counts[0]
+    entropy *= head
+    entropy += deng_terms(tail, log_counts[1])
     ignorance = (entropy / log_counts[2]).clip(0, 1)
-    return OdeSteps(
-        ranked, variances, n - tail_size, first, masses, entropy, log_counts[2], ignorance
-    )
+    first = pack_sets(supports >= least)
+    return OdeSteps(ranked, variances, split, first, masses, entropy, log_counts[2], ignorance)
