@@ -155,7 +155,7 @@ class EvidentialClassifier(FusingClassifier[Fused_co]):
         generator = registry.create("generator", self.generator)
         self.pipeline_ = self.build_pipeline()
         table, labels = self._training_data(X, y)
-        names = list(getattr(self, "feature_names_in_", feature_names))
+        names = list(map(str, getattr(self, "feature_names_in_", feature_names)))
         if names and len(names) != table.shape[1]:
             raise SettingError(f"There are {table.shape[1]} features but {len(names)} names.")
         categorical = _category_columns(X) | self._listed_columns(names, table.shape[1])

@@ -71,7 +71,7 @@ class RbfNetwork(BPAGenerator[RealMass]):
     def learn(self, data: TrainingData) -> SourceModel[RealMass]:
         from scipy.spatial.distance import pdist
 
-        data = data.rows(np.lexsort([*data.features.T, data.classes]))  # k-means goes by the order
+        data = data.rows(np.lexsort([data.classes, *data.features.T]))  # k-means goes by the order
         embedding = Embedding.learn(data, standardize=True)
         points = embedding.points(data.features)
         sets, labels = np.unique(self._labels(points, data), return_inverse=True)
