@@ -348,6 +348,10 @@ class Assignment:
         """Drop the amount on the empty set."""
         return self.keep(self.sets != 0)
 
+    def with_conflict_on(self, shares: Assignment) -> Assignment:
+        """Share out the amount on the empty set, in proportions that sum to 1."""
+        return self.without_empty() + shares * self.amount_on(0)
+
     def rescaled(self) -> Assignment:
         """Divide by the total.
 

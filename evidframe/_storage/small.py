@@ -289,6 +289,16 @@ class SmallAssignment(TableAssignment):
         del entries[0]
         return self._of(self.width, entries)
 
+    def with_conflict_on(self, shares: Assignment) -> Assignment:
+        if type(shares) is SmallAssignment is type(self) and shares.width == self.width:
+            entries = self._entries.copy()
+            if lost := entries.pop(0, 0.0):
+                for mask, share in shares._entries.items():
+                    entries[mask] = entries.get(mask, 0.0) + share * lost
+            if self._fit(entries):
+                return self._of(self.width, entries)
+        return super().with_conflict_on(shares)
+
     def rescaled(self) -> Assignment:
         return self._rescaled(self._entries.copy()) or super().rescaled()
 

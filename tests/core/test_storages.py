@@ -47,6 +47,7 @@ OPERATIONS = {
     "difference": lambda a, b: (a + b * 0.0) + a * -1.0,
     "weighted_sum": lambda a, b: weighted_sum([a, b, a], np.array([0.5, 0.25, 0])),
     "align": aligned_second,
+    "with_conflict_on": lambda a, b: a.with_conflict_on(b),
     "discounted": lambda a, _: a.discounted(0.75),
     "normalized": lambda a, _: a.normalized(),
     "total": lambda a, b: a * b.total(b.sizes == 1),
@@ -199,6 +200,17 @@ def test_a_stacked_batch_equals_the_loop_over_its_rows(seed):
         assert row.isclose(rule.combine(case), atol=0)
     expected = [registry.rule("dempster").combine(case).pignistic() for case in cases]
     assert np.allclose(conjunctive_shares(batches).rescaled().shares().T, expected, atol=0)
+
+
+@pytest.mark.parametrize("rule", [*RULES, "sampled_dempster"])
+def test_a_batch_without_rows_fuses_to_one_without_rows(rule):
+    rng, frame = random.Random(0), Frame.of(range(12))
+    batches = [
+        RealMass.stack([random_mass(rng, frame, "labels") for _ in range(20)]) for _ in "abc"
+    ]
+    for count in 2, 3:
+        result = registry.pipeline(rule).run([batch[:0] for batch in batches[:count]])
+        assert (result.fused.shape, result.pignistic.shape) == ((0,), (0, 12))
 
 
 def test_a_mass_function_cannot_be_changed():

@@ -26,6 +26,8 @@ def sampled_pignistic(
     the others, and elements that no source tells apart stay tied.
     """
     (width, columns), count = contour.shape, len(tables)
+    if not columns:
+        return contour, contour
     refuse_above_limit(draws, max(count, width), 16)
     words = count * width * draws * -(-width // 64)
     refuse_long_wait(words * columns * _SECONDS_PER_WORD, columns, "Or lower the number of draws.")

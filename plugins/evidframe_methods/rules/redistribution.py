@@ -15,11 +15,6 @@ from evidframe_methods.rules.open_world import rescaled_or_outside
 _ROUND_OFF = 1e-13
 
 
-def _with_conflict_on(shares: Assignment, joint: Assignment) -> Assignment:
-    """The conjunction, with what it has on the empty set shared out."""
-    return joint.without_empty() + shares * joint.amount_on(0)
-
-
 @attrs.frozen
 class Yager(CombinationRule[RealMass | OpenMass, RealMass]):
     r"""Yager's rule: intersect the focal sets, and count the conflict as ignorance.
@@ -48,7 +43,7 @@ class Yager(CombinationRule[RealMass | OpenMass, RealMass]):
 
     def formula(self, sources: Sequence[RealMass | OpenMass]) -> Assignment:
         joint = conjunction(sources)
-        return _with_conflict_on(Assignment.vacuous(joint.width), joint)
+        return joint.with_conflict_on(Assignment.vacuous(joint.width))
 
 
 @attrs.frozen
@@ -86,7 +81,7 @@ class Unified(CombinationRule[RealMass, RealMass]):
 
     def formula(self, sources: Sequence[RealMass]) -> Assignment:
         shares = on_frame(self.weights, sources[0].frame, "The weights of Unified")
-        return _with_conflict_on(shares, conjunction(sources))
+        return conjunction(sources).with_conflict_on(shares)
 
 
 @attrs.frozen
@@ -131,7 +126,7 @@ class Inagaki(CombinationRule[RealMass, RealMass]):
         else:
             ignorance = self._remainder(joint, joint.total(is_partial))
         shares = joint.keep(is_partial) * self.k + Assignment.vacuous(joint.width) * ignorance
-        return _with_conflict_on(shares, joint)
+        return joint.with_conflict_on(shares)
 
     def _remainder(self, joint: Assignment, partial: WideArray) -> WideArray:
         remainder = 1 - (partial * self.k).array
