@@ -1,7 +1,8 @@
 """How amounts on sets are stored and computed with. These names are its whole interface.
 
 `Assignment` is the interface, and says what a storage must define. `tabular` is the storage for
-batches, `small` is the one for a single small mass, and `kernels` has the algorithms on tables.
+batches, `small` is the one for a single small mass, and `few_rows` keeps a short stack of those.
+`kernels` has the algorithms on tables.
 """
 
 from evidframe._storage.assignment import (

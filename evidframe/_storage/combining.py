@@ -14,8 +14,10 @@ from evidframe._storage.assignment import (
     stored,
     tables_of,
 )
+from evidframe._storage.few_rows import MAX_ROWS, FewRows
 from evidframe._storage.kernels import sampling
 from evidframe._storage.kernels.table import join, side_by_side
+from evidframe._storage.small import SmallAssignment
 from evidframe._storage.wide import WideArray
 from evidframe.arrays import FloatArray, Numbers
 from evidframe.errors import KindError, SettingError
@@ -105,6 +107,8 @@ def weighted_sum(sources: Sequence[Assigned], weights: Numbers | WideArray) -> A
 def stack(sources: Sequence[Assigned]) -> Assignment:
     """One batch with the sources along a new first axis."""
     storage, shape = storage_for(sources), shape_of(sources)
+    if issubclass(storage, SmallAssignment) and len(sources) <= MAX_ROWS:
+        return FewRows.of_rows([source.assignment for source in sources])
     return stored(side_by_side(*storage._appended(sources, shape)), (len(sources), *shape))
 
 

@@ -49,7 +49,7 @@ class SmallAssignment(TableAssignment):
     """Real amounts, none of them zero. The table is made only if an operation needs it."""
 
     __slots__ = ("_amount_bytes", "_entries", "_least", "_set_bytes")
-    _generality = 0
+    _generality = -1
     _number: ClassVar[type] = float
     _sum: ClassVar[staticmethod[[Collection[Number]], Number]] = staticmethod(math.fsum)
 
@@ -504,7 +504,7 @@ class SmallComplexAssignment(SmallAssignment):
     """Complex amounts. A sum that may be only the round-off of cancelling terms does not fit."""
 
     __slots__ = ()
-    _generality = 1
+    _generality = 0
     _number = complex
     _sum = staticmethod(_complex_sum)
 

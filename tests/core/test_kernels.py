@@ -49,9 +49,14 @@ def draw_rows(rng, width, count, rows, style):
     return drawn
 
 
+def as_table(singles):
+    """A stack that is a table, as it would be anyway with more rows."""
+    return stack(singles).take(np.arange(len(singles)))
+
+
 def as_batch(width, rows):
     singles = [Assignment.of(width, {s: float(v) for s, v in row.items()}) for row in rows]
-    return stack(singles) if len(rows) > 1 else singles[0]
+    return as_table(singles) if len(rows) > 1 else singles[0]
 
 
 def paired(left, right, to=operator.and_):
@@ -239,6 +244,15 @@ def test_a_stack_forms_only_the_products_that_its_rows_need(
     joint, ran = kernels_of(monkeypatch, conjunction, [as_batch(width, each) for each in exact])
     assert ran == {"ragged"}
     assert len(joint.sets) <= 2**sources
+    assert_rows(joint, [functools.reduce(paired, case) for case in zip(*exact, strict=True)])
+
+
+def test_a_short_stack_stays_dictionaries(monkeypatch):
+    rng = random.Random(0)
+    exact = [supports(rng, 30, 22, 20) for _ in range(6)]
+    stacks = [stack(list(as_batch(30, each).rows())) for each in exact]
+    joint, ran = kernels_of(monkeypatch, conjunction, stacks)
+    assert ran == {"dictionary"}
     assert_rows(joint, [functools.reduce(paired, case) for case in zip(*exact, strict=True)])
 
 

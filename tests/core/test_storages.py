@@ -83,13 +83,15 @@ def outcome(operation, *operands):
 
 
 @given(SMALL, SMALL)
-def test_dictionaries_give_what_tables_give(left, right):
+def test_dictionaries_and_short_stacks_give_what_tables_give(left, right):
     small = Assignment.of(3, left), Assignment.of(3, right)
     assert all(isinstance(each, SmallAssignment) for each in small)
     tables = [each.broadcast_to((2,)) for each in small]
+    stacks = [stack([each, each]) for each in small]
     for name, operation in OPERATIONS.items():
         expected = outcome(operation, *tables)
-        assert outcome(operation, *small) == pytest.approx(expected, abs=1e-9), name
+        for operands in small, stacks, (stacks[0], small[1]):
+            assert outcome(operation, *operands) == pytest.approx(expected, abs=1e-9), name
 
 
 @pytest.mark.parametrize("name", OPERATIONS)
@@ -192,7 +194,7 @@ RULES = ["dempster", "yager", "disjunctive", "dubois_prade", "mean", "pcr5", "pc
 def test_a_stacked_batch_equals_the_loop_over_its_rows(seed):
     rng, rule = random.Random(seed), registry.rule(RULES[seed % len(RULES)])
     frame = Frame.of(range(rng.choice([2, 3, 5, 9, 16, 30, 32, 58, 62, 70])))
-    style, rows = rng.choice(["support", "labels", "nested", "uneven"]), rng.choice([2, 7, 40])
+    style, rows = rng.choice(["support", "labels", "nested", "uneven"]), rng.choice([2, 7, 33, 40])
     count = rng.randint(2, 3 if style == "uneven" else 5)
     sources = [[random_mass(rng, frame, style) for _ in range(rows)] for _ in range(count)]
     batches, cases = [RealMass.stack(each) for each in sources], list(zip(*sources, strict=True))
@@ -211,6 +213,13 @@ def test_a_batch_without_rows_fuses_to_one_without_rows(rule):
     for count in 2, 3:
         result = registry.pipeline(rule).run([batch[:0] for batch in batches[:count]])
         assert (result.fused.shape, result.pignistic.shape) == ((0,), (0, 12))
+
+
+def test_a_short_stack_names_every_row_in_total_conflict():
+    a, b = Assignment.of(2, {1: 1.0}), Assignment.of(2, {2: 1.0})
+    with pytest.raises(TotalConflictError) as caught:
+        conjunction([stack([a, a, b]), stack([b, a, a])]).normalized()
+    assert caught.value.rows == [0, 2]
 
 
 def test_a_mass_function_cannot_be_changed():
