@@ -58,8 +58,6 @@ class MassFunction(ABC):
         (0.75, 0.5)
     """
 
-    __slots__ = ("assignment", "frame", "shape")
-
     is_open: ClassVar[bool]
     """Whether the empty set may have mass."""
     is_complex: ClassVar[bool]
@@ -155,6 +153,7 @@ class MassFunction(ABC):
             """The shape of the batch; `()` for one mass function."""
 
     else:
+        __slots__ = ("assignment", "frame", "shape")
 
         def __setattr__(self, name, value=None):
             raise AttributeError(f"A mass function is immutable, so its {name} cannot be changed.")
