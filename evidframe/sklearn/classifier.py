@@ -23,7 +23,7 @@ from evidframe.sklearn.base import AnyDecision, AnySteps, AnyWeighting, Fused_co
 from evidframe.sklearn.held_out import generated_out_of_fold, split_rows
 from evidframe.values.mass_function import MassFunction
 
-_CHUNK_CELLS = 200_000  # what stays in the processor's cache
+_CHUNK_CELLS = 160_000  # what stays in the processor's cache
 _MIN_CHUNK_ROWS, _MAX_CHUNK_CELLS = 256, 2**22
 
 
