@@ -67,10 +67,10 @@ class SmallAssignment(TableAssignment):
     def _holding(cls, table: Table, shape: Shape) -> Assignment | None:
         if shape or type(table.amounts) is not WideArray:
             return None
-        if table.entries > MAX_ENTRIES and table.amounts[: MAX_ENTRIES + 1].nonzero.all():
+        if np.count_nonzero(table.amounts.nonzero) > MAX_ENTRIES:
             return None
         width, sets, amounts = table = table.focal()
-        if len(sets) > MAX_ENTRIES or not amounts.is_plain:
+        if not amounts.is_plain:
             return None
         kind = SmallComplexAssignment if amounts.is_complex else SmallAssignment
         entries = dict(zip(sets.tolist(), amounts.array[:, 0].tolist(), strict=True))

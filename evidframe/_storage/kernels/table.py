@@ -64,7 +64,7 @@ class Table(NamedTuple):
     def focal(self) -> Table:
         """A single column without its padding, and as plain doubles if they can hold it."""
         sets, amounts = self.sets.reshape(-1), self.amounts.narrowed()
-        if not (focal := amounts.nonzero.reshape(-1)).all():
+        if np.count_nonzero(focal := amounts.nonzero.reshape(-1)) < len(sets):
             sets, amounts = sets[focal], amounts[focal]
         return Table(self.width, sets, amounts)
 
