@@ -358,14 +358,19 @@ class Assignment:
         Raises:
             TotalConflictError: For the rows whose total is zero.
         """
-        width, sets, amounts = self._table
+        return self._divided_by_total(self._table)
+
+    def _divided_by_total(self, table: Table) -> Assignment:
+        width, sets, amounts = table
         total = amounts.sum()
-        if not total.nonzero.all():
+        if np.count_nonzero(total.nonzero) < table.columns:
             raise TotalConflictError(~total.nonzero.reshape(self.shape))
         return stored(Table(width, sets, (amounts / total).narrowed()), self.shape, True)
 
     def normalized(self) -> Assignment:
         """Drop the empty set and divide by what survives, as Dempster's rule does."""
+        if (table := self._table).shared:
+            return self._divided_by_total(table.keep(table.sets != 0))
         return self.without_empty().rescaled()
 
     def discounted(self, kept: float | FloatArray | WideArray) -> Assignment:

@@ -203,7 +203,7 @@ def _fold_column(running: Table, tables: Sequence[Table], at: int, forecast: _Fo
 
 def _refuse_if_exploding(width: int, sets: Sets, before: int, remaining: Sequence[Table]) -> None:
     """Follow the present growth for as long as the sets are large enough to be split."""
-    if len(sets) <= _FORECAST_FROM or width <= MAX_DENSE_WIDTH:
+    if not remaining or len(sets) <= _FORECAST_FROM or width <= MAX_DENSE_WIDTH:
         return
     entries, growth = float(len(sets)), len(sets) / before
     splits_left = np.log2(max(1, set_sizes(sets).mean()))

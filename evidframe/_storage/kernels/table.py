@@ -53,13 +53,15 @@ class Table(NamedTuple):
     def keep(self, entries: BoolArray) -> Table:
         """Only some entries."""
         width, sets, amounts = self
-        dropped = np.flatnonzero(~entries)
+        dropped = (~entries).nonzero()[0].tolist()
         if len(dropped) != 1:
             kept = np.flatnonzero(entries) if len(dropped) else slice(None)
             return Table(width, sets[kept], amounts[kept])
-        sides = slice(dropped[0]), slice(dropped[0] + 1, None)  # one side alone copies nothing
-        runs = [Table(width, sets[side], amounts[side]) for side in sides]
-        return append([run for run in runs if run.entries] or runs)
+        before, after = slice(dropped[0]), slice(dropped[0] + 1, None)
+        if dropped[0] == 0:  # one side alone copies nothing
+            return Table(width, sets[after], amounts[after])
+        runs = [Table(width, sets[side], amounts[side]) for side in (before, after)]
+        return append([run for run in runs if run.entries])
 
     def focal(self) -> Table:
         """A single column without its padding, and as plain doubles if they can hold it."""
