@@ -96,9 +96,8 @@ def classify(
         train, target=target, sheet=sheet, ignore=ignore, keep=keep, coded=True, encoding=encoding
     )
     _check_classes(dataset, train, is_chosen=target is not None)
-    decides = saved.decision if saved and saved.decision else decision
     model = EvidentialClassifier(
-        generator, saved or rule, weighting, decides, list(dataset.categories)
+        generator, saved or rule, weighting, None if saved else decision, list(dataset.categories)
     )
     # NEW is checked before the long fit, and waits on disk, as the fit needs the memory.
     with tempfile.TemporaryFile() as parked:

@@ -45,6 +45,10 @@ Examples:
 )
 @click.option("--ignore", multiple=True, help="A column of each file to leave out. Repeatable.")
 @click.option(
+    "--keep", multiple=True, help="A column to keep though it looks like an id. Repeatable."
+)
+@click.option("--encoding", help="The encoding of each text file.  [default: detected]")
+@click.option(
     "-m",
     "--method",
     "methods",
@@ -92,6 +96,8 @@ def evaluate(
     target: str | None,
     sheet: tuple[str, ...],
     ignore: tuple[str, ...],
+    keep: tuple[str, ...],
+    encoding: str | None,
     methods: tuple[str, ...],
     rule: str | None,
     weighting: str | None,
@@ -133,7 +139,11 @@ def evaluate(
     named, control = _classifiers(methods or DEFAULT_METHODS, control, parts, pipeline)
     if diagram and min(len(data), len(named)) < 2:
         raise SettingError("--diagram needs two or more data sets, and two or more methods.")
-    datasets = experiments.load_datasets(data, target=target, sheet=sheet, ignore=ignore)
+    datasets = experiments.load_datasets(
+        data, target=target, sheet=sheet, ignore=ignore, keep=keep, encoding=encoding
+    )
+    for note in (note for dataset in datasets for note in dataset.notes):
+        click.echo(escape_terminal(note), err=True)
 
     run = RunOptions(repeats=repeats, seed=seed, jobs=jobs, checkpoint=checkpoint)
     study = None

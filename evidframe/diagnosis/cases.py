@@ -6,7 +6,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -21,6 +20,7 @@ from evidframe.diagnosis.presentation import Presentation, as_rows, listed, text
 from evidframe.diagnosis.ranking import Ranking
 from evidframe.errors import SettingError, TotalConflictError, nearest
 from evidframe.io import SourceTable
+from evidframe.lazy import lazy
 from evidframe.plotting.cases import plot_cases, plot_ranking
 from evidframe.report import Section
 from evidframe.roles.selection import Selection
@@ -51,7 +51,7 @@ class CaseDiagnoses(Presentation):
     results: Mapping[str, Result]
     utilities: Mapping[Label, float] | None = None
 
-    @cached_property
+    @lazy
     def outcomes(self) -> dict[str, Outcomes]:
         """What each pipeline came to. The first gives the decisions and the ranking."""
         return {name: Outcomes.of(result) for name, result in self.results.items()}
@@ -60,17 +60,17 @@ class CaseDiagnoses(Presentation):
     def _main(self) -> Outcomes:
         return next(iter(self.outcomes.values()))
 
-    @cached_property
+    @lazy
     def decisions(self) -> dict[str, str]:
         """The decision for each case, in words."""
         return dict(zip(self.table.cases, self._main.words(), strict=True))
 
-    @cached_property
+    @lazy
     def ranking(self) -> Ranking | None:
         """The cases by their expected utility, if there are utilities."""
         return Ranking.of(self.table.cases, self._main, self.utilities) if self.utilities else None
 
-    @cached_property
+    @lazy
     def leads(self) -> FloatArray:
         """How far each case's best probability is ahead of its second; 0 if none was chosen."""
         main = self._main
@@ -79,7 +79,7 @@ class CaseDiagnoses(Presentation):
         is_decided = (main.decision.index >= 0) & ~main.decision.outside & ~main.undefined
         return np.where(is_decided, np.nan_to_num(best - second), 0)
 
-    @cached_property
+    @lazy
     def _by_doubt(self) -> IntArray:
         return np.lexsort((self.leads, ~self._main.undefined))
 

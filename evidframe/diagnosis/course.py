@@ -5,7 +5,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from itertools import compress, groupby
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
@@ -20,6 +19,7 @@ from evidframe.diagnosis.presentation import Presentation, as_rows, listed, text
 from evidframe.errors import DataError, SettingError, TotalConflictError
 from evidframe.io import SourceTable
 from evidframe.io.numbers import read_mass
+from evidframe.lazy import lazy
 from evidframe.plotting.streams import plot_stream
 from evidframe.report import Section
 from evidframe.streams import Tracker, TrackerState
@@ -41,7 +41,7 @@ class Course(Presentation):
     table: SourceTable
     states: Sequence[TrackerState[Any]]
 
-    @cached_property
+    @lazy
     def outcomes(self) -> Outcomes:
         """The belief and the decision, as a batch with a row for each time."""
         fused = self.states[0].fused.stack([state.fused for state in self.states])

@@ -6,7 +6,6 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from typing import Any
 
 import attrs
@@ -16,6 +15,7 @@ from evidframe.arrays import BoolArray, FloatArray, IntArray
 from evidframe.diagnosis.outcomes import Outcomes
 from evidframe.errors import TooLargeError, UndefinedError
 from evidframe.io import SourceTable
+from evidframe.lazy import lazy
 from evidframe.lookup.registry import registry
 from evidframe.pipeline import FusionResult
 from evidframe.roles.conflict import weight_of_conflict
@@ -46,24 +46,24 @@ class Facts:
         """The name of each source."""
         return self.table.names
 
-    @cached_property
+    @lazy
     def result(self) -> FusionResult[Any, Any]:
         """The first result that is defined, which the other facts are about."""
         return next(filter(None, self.results.values()))
 
-    @cached_property
+    @lazy
     def outcome(self) -> Outcomes:
         """What that result came to."""
         return next(outcome for outcome in self.outcomes.values() if not outcome.undefined)
 
-    @cached_property
+    @lazy
     def intervals(self) -> dict[Label, tuple[float, float]]:
         """The fused belief and plausibility of each label; empty if the mass is too large."""
         if (fused := self.outcome.fused) is None:
             return {}
         return {label: (fused.bel(label), fused.pl(label)) for label in fused.frame}
 
-    @cached_property
+    @lazy
     def distances(self) -> FloatArray | None:
         """The Jousselme distance between every two sources, or its complex form."""
         sources = self.result.stages[-1]
@@ -72,7 +72,7 @@ class Facts:
             return measure.matrix(sources) if 1 < len(sources) <= MAX_COMPARED else None
         return None
 
-    @cached_property
+    @lazy
     def without_each(self) -> FusionResult[Any, Any] | None:
         """The result with each source left out in turn, as a batch."""
         if self.outcome.fused is None or not 1 < len(self.names) <= MAX_COMPARED:
@@ -82,7 +82,7 @@ class Facts:
                 return self.result.without_each
         return None
 
-    @cached_property
+    @lazy
     def vetoes(self) -> dict[Label, str]:
         """Each label to which exactly one of several sources gives no support, and its name."""
         pairs = zip(self.result.stages[-1][0].frame, lone_deniers(self.result), strict=True)

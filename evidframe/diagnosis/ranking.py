@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
 
 import attrs
 import numpy as np
@@ -14,6 +13,7 @@ from evidframe.arrays import BoolArray, FloatArray, IntArray
 from evidframe.diagnosis.outcomes import Outcomes
 from evidframe.errors import SettingError, TooLargeError, nearest
 from evidframe.io.spelling import fold
+from evidframe.lazy import lazy
 from evidframe.values.display import in_reading_order
 from evidframe.values.frames import Frame, Label
 
@@ -52,7 +52,7 @@ class Ranking:
         """The middle of each interval."""
         return (self.least + self.greatest) / 2
 
-    @cached_property
+    @lazy
     def order(self) -> IntArray:
         """The positions of the cases, from the best down."""
         return np.argsort(self.ranks, kind="stable")
@@ -62,12 +62,12 @@ class Ranking:
         """The cases, from the best down."""
         return [self.cases[at] for at in self.order]
 
-    @cached_property
+    @lazy
     def ranks(self) -> IntArray:
         """The rank of each case, from 1. Equal cases share one."""
         return 1 + self._count_above(self.middle, self.middle)
 
-    @cached_property
+    @lazy
     def possible_ranks(self) -> tuple[IntArray, IntArray]:
         """The best and the worst rank that each case could have, with more evidence."""
         surely_below = self._count_above(-self.greatest, -self.least)

@@ -39,6 +39,8 @@ def load_datasets(
     target: str | int | None = None,
     sheet: str | Sequence[str] | None = None,
     ignore: Iterable[str | int] = (),
+    keep: Iterable[str | int] = (),
+    encoding: str | None = None,
 ) -> list[Dataset]:
     """Load data sets and give each a name of its own.
 
@@ -47,6 +49,8 @@ def load_datasets(
         target: The class column of each file.
         sheet: The sheet of each workbook, or several to join.
         ignore: Columns of each file to leave out.
+        keep: Columns of each file that are features although they look like ids or dates.
+        encoding: The encoding of each text file. By default it is detected.
 
     Examples:
         >>> [(dataset.name, dataset.features.shape) for dataset in load_datasets(["iris", "wine"])]
@@ -57,9 +61,9 @@ def load_datasets(
     given = list(sources.values() if isinstance(sources, Mapping) else sources)
     if not given:
         raise SettingError(f"There is no data set. Give a file, or one of: {', '.join(BUNDLED)}.")
-    if (target is not None or sheet or ignore) and not any(map(_is_file, given)):
+    if (target is not None or sheet or ignore or keep) and not any(map(_is_file, given)):
         raise SettingError(
-            "A target, a sheet and ignored columns apply to files only, but no file is given."
+            "A target, a sheet and chosen columns apply to files only, but no file is given."
         )
 
     def load(source: DataSource | tuple[ArrayLike, ArrayLike]) -> Dataset:
@@ -73,7 +77,10 @@ def load_datasets(
                 "Give arrays as {'name': (features, labels)}."
             )
         if _is_file(source):
-            return _from_file(source, target, sheet, ignore)
+            _require_file(source)
+            return read_dataset(
+                source, target=target, sheet=sheet, ignore=ignore, keep=keep, encoding=encoding
+            )
         return _bundled(str(source)) if source in BUNDLED else _from_openml(str(source))
 
     loaded = [load(source) for source in given]
@@ -100,18 +107,12 @@ def _is_file(source: object) -> bool:
     return isinstance(source, str | os.PathLike)
 
 
-def _from_file(
-    path: PathLike,
-    target: str | int | None,
-    sheet: str | Sequence[str] | None,
-    ignore: Iterable[str | int],
-) -> Dataset:
+def _require_file(path: PathLike) -> None:
     if str(path).isalnum() and not Path(path).exists():
         raise DataError(
             f"There is no file or bundled data set {str(path)!r}.{nearest(str(path), BUNDLED)} "
             f"The bundled ones are {', '.join(BUNDLED)}."
         )
-    return read_dataset(path, target=target, sheet=sheet, ignore=ignore)
 
 
 def _bundled(name: str) -> Dataset:

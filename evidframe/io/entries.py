@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -19,6 +18,7 @@ from evidframe.io.numbers import NOT_A_MASS
 from evidframe.io.sheets import Column, Sheet, distinct_rows
 from evidframe.io.spelling import fold
 from evidframe.io.table import SUMMARIES
+from evidframe.lazy import lazy
 from evidframe.text_table import first_few
 
 Parts: TypeAlias = Literal["cases", "sources"]
@@ -45,7 +45,7 @@ class Entries:
     value: Numbers
     is_blank: BoolArray
 
-    @cached_property
+    @lazy
     def records(self) -> tuple[IntArray, IntArray]:
         """A number for each entry's source in its case, and the first entry with each number."""
         return distinct_rows([self.case, self.source])

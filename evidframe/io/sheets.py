@@ -6,7 +6,6 @@ import math
 import re
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 from itertools import count, islice
 from typing import Any
 
@@ -20,6 +19,7 @@ from evidframe.io.grid import Grid, Row
 from evidframe.io.numbers import MISSING, read_mass
 from evidframe.io.spelling import respell, tidy
 from evidframe.io.table import find_table
+from evidframe.lazy import lazy
 from evidframe.text_table import first_few
 
 MAX_CELLS = 10_000_000
@@ -83,7 +83,7 @@ class Column:
         """Which cells are empty."""
         return np.asarray(self.codes == (self.words.index("") if "" in self.words else -1))
 
-    @cached_property
+    @lazy
     def holds_numbers(self) -> bool:
         """Whether at least half of the filled cells are numbers, or stand for missing ones."""
         counts = np.bincount(self.codes)[:_SAMPLE_WORDS].tolist()
@@ -94,7 +94,7 @@ class Column:
         )
         return sum(votes) >= 0
 
-    @cached_property
+    @lazy
     def numbers(self) -> Numbers:
         """Each cell as a mass: zero if it is blank, and NaN if it is no number."""
         read = [math.nan if value is None else value for value in map(read_mass, self.words)]
@@ -105,7 +105,7 @@ class Column:
         """Whether it holds whole numbers, which could as well be names."""
         return any(self.words) and all(word.isdecimal() for word in self.words if word)
 
-    @cached_property
+    @lazy
     def names(self) -> Column:
         """The cells in one spelling each, with a blank one taken to repeat the cell above."""
         spelt = [word or "" for word in respell([tidy(word) for word in self.words])]

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Sequence
 from typing import Any
 
 from evidframe._storage import Assignment, WideArray, singletons
+from evidframe.lazy import lazy
 from evidframe.networks.factors import Factor, Sizes, bayesian_part
 from evidframe.networks.focal_sets import FocalSets
 from evidframe.networks.join_tree import JoinTree
@@ -20,27 +20,27 @@ class Solver:
     def __init__(self, factors: Sequence[Factor], sizes: Sizes) -> None:
         self.factors, self.sizes = factors, sizes
 
-    @functools.cached_property
+    @lazy
     def tree(self) -> JoinTree:
         """The join tree of the variables that some factor mentions."""
         return JoinTree({factor.scope + factor.parents for factor in self.factors}, self.sizes)
 
-    @functools.cached_property
+    @lazy
     def _bayesian(self) -> tuple[frozenset[int], bool]:
         return bayesian_part(self.factors, self.sizes)
 
-    @functools.cached_property
+    @lazy
     def _algebra(self) -> Algebra[Any]:  # Any: tables or valuations
         fixed, _ = self._bayesian
         if len(fixed) == len(self.tree.home):
             return Probabilities(self.sizes)
         return FocalSets(self.sizes, fixed)
 
-    @functools.cached_property
+    @lazy
     def _propagation(self) -> Propagation[Any]:
         return Propagation(self.tree, self.factors, self._algebra)
 
-    @functools.cached_property
+    @lazy
     def log_kept(self) -> float:
         """ln(1 − K)."""
         _, is_without_conflict = self._bayesian

@@ -16,7 +16,6 @@ from evidframe.roles.learning import LabelledSources
 from evidframe.roles.part import FusionPart
 from evidframe.roles.presence import Presence
 from evidframe.roles.sources import Given
-from evidframe.roles.step import Step as Step
 
 
 @attrs.frozen

@@ -228,5 +228,7 @@ class Grouped(CombinationRule[In, Out_co]):
                 rules[-1].combine(own.sources, present=own.present, on_total_conflict="vacuous")
             )
         flags = np.array([data.present[places].any(axis=0) for places in everyone])
-        between = self.between.learn(LabelledSources(fused, flags, data.labels, self._names))
+        between = self.between.learn(
+            LabelledSources(fused, flags, data.labels, self._names, data.weights)
+        )
         return changed(self, within=rules, between=between)
