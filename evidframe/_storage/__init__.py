@@ -39,6 +39,7 @@ from evidframe._storage.kernels.limits import refuse_above_limit, refuse_long_wa
 from evidframe._storage.kernels.table import Table, blocks
 from evidframe._storage.small import ROUND_OFF
 from evidframe._storage.wide import WideArray
+from evidframe._storage.wide_number import without_underflow
 
 __all__ = [
     "MACHINE_WIDTH",
@@ -71,4 +72,5 @@ __all__ = [
     "superset_sums",
     "unpack_sets",
     "weighted_sum",
+    "without_underflow",
 ]

@@ -154,7 +154,8 @@ class Assignment:
         if (held := of_numbers(width, entries)) is not None:
             return held
         if all(isinstance(value, float | int | complex) for value in entries.values()):
-            return Assignment(width, list(entries), np.array(list(entries.values())), distinct=True)
+            numbers: list[Any] = list(entries.values())
+            return Assignment(width, list(entries), numbers, distinct=True)
         amounts = [WideArray.of(value) for value in entries.values()]
         shape = (1, *common_shape(*{amount.shape for amount in amounts}))
         rows = [amount.broadcast_to(shape) for amount in amounts]
@@ -254,19 +255,19 @@ class Assignment:
 
     def on(self, mask: int) -> Real:
         """The amount on one set, as a double."""
-        return unwrap(self.amount_on(mask).array)
+        return _answer(self.amount_on(mask))
 
     def within(self, mask: int) -> Real:
         """The total on the non-empty subsets of a set."""
-        return unwrap(self.total((self.sets | mask == mask) & (self.sets != 0)).array)
+        return _answer(self.total((self.sets | mask == mask) & (self.sets != 0)))
 
     def meeting(self, mask: int) -> Real:
         """The total on the sets that share an element with a set."""
-        return unwrap(self.total(self.sets & mask != 0).array)
+        return _answer(self.total(self.sets & mask != 0))
 
     def containing(self, mask: int) -> Real:
         """The total on the supersets of a set."""
-        return unwrap(self.total(self.sets & mask == mask).array)
+        return _answer(self.total(self.sets & mask == mask))
 
     def conflict_with(self, other: Assignment) -> Real:
         """The total of the products with `other` whose two sets have nothing in common."""
@@ -500,6 +501,11 @@ class Assignment:
         """All entries in one unmerged table, and how many each source gave."""
         tables = [source.assignment._table_for(shape) for source in sources]
         return append(tables), [len(table.sets) for table in tables]
+
+
+def _answer(total: WideArray) -> Real:
+    answer: Real = unwrap(total.array) if total.shape else total.to_python()
+    return answer
 
 
 def stored(table: Table, shape: Shape, is_unit: bool = False) -> Assignment:

@@ -24,6 +24,7 @@ from evidframe._storage.kernels.pairing import PairWeight, SetOperation
 from evidframe._storage.kernels.table import Table
 from evidframe._storage.tabular import MANY_SOURCES, TableAssignment
 from evidframe._storage.wide import CANCELLED, WideArray
+from evidframe._storage.wide_number import as_read
 from evidframe.arrays import BoolArray, FloatArray, Numbers, Real, Sets, Shape
 
 Number: TypeAlias = Any  # Any: a float or a complex number, as the class decides
@@ -178,29 +179,28 @@ class SmallAssignment(TableAssignment):
         return WideArray(np.array(self._entries.get(mask, 0.0), self._number))
 
     def on(self, mask: int) -> Real:
-        return self._entries.get(mask, 0.0)  # type: ignore[no-any-return]
+        return as_read(self._entries.get(mask, 0.0))
 
-    # The ignores: a float is what `Real` stands for here.
     def within(self, mask: int) -> Real:
         total = 0.0
         for focal, value in self._entries.items():
             if focal & mask == focal and focal:
                 total += value
-        return total  # type: ignore[return-value]
+        return as_read(total)
 
     def meeting(self, mask: int) -> Real:
         total = 0.0
         for focal, value in self._entries.items():
             if focal & mask:
                 total += value
-        return total  # type: ignore[return-value]
+        return as_read(total)
 
     def containing(self, mask: int) -> Real:
         total = 0.0
         for focal, value in self._entries.items():
             if focal & mask == mask:
                 total += value
-        return total  # type: ignore[return-value]
+        return as_read(total)
 
     def conflict_with(self, other: Assignment) -> Real:
         if type(other) is not SmallAssignment or other.width != self.width:
@@ -210,20 +210,20 @@ class SmallAssignment(TableAssignment):
             for b, y in pairs:
                 if not a & b:
                     total += x * y
-        return total  # type: ignore[return-value]
+        return total  # type: ignore[return-value]  # a float is a `Real`
 
     def sum_by_size(self, factor: Callable[[int], float]) -> Real:
         total = 0.0
         for focal, value in self._entries.items():
             if focal:
                 total += value * factor(focal.bit_count())
-        return total  # type: ignore[return-value]
+        return total  # type: ignore[return-value]  # a float is a `Real`
 
     def entropy(self) -> Real:
         total = 0.0
         for value in self._entries.values():
             total -= value * math.log2(value)
-        return total  # type: ignore[return-value]
+        return total  # type: ignore[return-value]  # a float is a `Real`
 
     def on_singletons(self) -> WideArray:
         if self.width > MAX_ENTRIES:

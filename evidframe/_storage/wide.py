@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evidframe._storage.wide_number import WideNumber, parts_of, wide_below, wide_number
 from evidframe.arrays import BoolArray, FloatArray, IntArray, Numbers, Shape
 
 _ZERO_EXPONENT = -(2**60)  # below any other, so that a zero never sets the scale of a sum
@@ -68,6 +69,11 @@ class WideArray:
             return numbers
         if type(numbers) is float or (type(numbers) is np.ndarray and numbers.dtype == float):
             return WideArray(np.asarray(numbers))
+        listed: list[Any] = numbers if isinstance(numbers, list) else [numbers]
+        if any(isinstance(number, WideNumber) for number in listed):
+            fractions, exponents = zip(*map(parts_of, listed), strict=True)
+            wide = WideArray(np.array(fractions), np.array(exponents)).narrowed()
+            return wide if isinstance(numbers, list) else wide.reshape(())
         for subclass in _SUBCLASSES:
             if (wrapped := subclass._wrapping(numbers)) is not None:
                 return wrapped
@@ -151,6 +157,18 @@ class WideArray:
         """Where the numbers are not zero, however small."""
         nonzero: BoolArray = self._mantissa != 0
         return nonzero
+
+    def to_python(self) -> Any:  # Any: a float or a complex number, or a list of them
+        """One number or one axis as Python's numbers. Within `one_case` the small ones are wide."""
+        plain, bound = self.array.tolist(), wide_below.get()
+        if not bound:
+            return plain
+        if not self.shape:
+            return self.reshape((1,)).to_python()[0]
+        if min(map(abs, plain), default=1) >= bound:
+            return plain
+        parts = zip(plain, *(part.tolist() for part in self.split()), strict=True)
+        return [x if abs(x) >= bound else wide_number(*exact) for x, *exact in parts]
 
     def split(self) -> tuple[Numbers, IntArray]:
         """Mantissas and binary exponents, from which the constructor rebuilds the array exactly."""

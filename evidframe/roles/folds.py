@@ -1,5 +1,7 @@
 """Stratified folds for what a model learns about itself from its own training rows."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from evidframe.arrays import IntArray

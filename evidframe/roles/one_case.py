@@ -12,8 +12,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from evidframe._storage import Assignment, factorize, stack
+from evidframe._storage import Assignment, WideArray, factorize, stack, without_underflow
 from evidframe.arrays import (
+    BoolArray,
     FloatArray,
     IntArray,
     Shape,
@@ -27,6 +28,7 @@ from evidframe.values.mass_function import MassFunction
 from evidframe.values.validation import Masses, encoded
 
 _SECONDS_TO_JUDGE, _SECONDS_WORTH_A_WARNING = 3, 60
+_SPARE_FACTORS = 2  # a formula may use a mass more than once, as in x * x * y / (x + y)
 _Case = TypeVar("_Case")
 _Result = TypeVar("_Result")
 
@@ -40,7 +42,7 @@ def masses_by_row(
     """The masses on `frame` that `one_case` gives for each row of the sources."""
     shape = sources[0].shape
     if not (method.vectorized and shape):
-        return batch_of(method, frame, each_case(one_case, _rows(sources), shape), shape)
+        return batch_of(method, frame, _row_by_row(one_case, sources), shape)
 
     def compute(group: Sequence[Mass]) -> Assignment:
         return _assignment(method, frame, _on_group(one_case, group))
@@ -57,7 +59,7 @@ def numbers_by_row(
     """The numbers that `one_case` gives for each row, with shape `(*batch, *each)`."""
     shape = sources[0].shape
     if not (method.vectorized and shape):
-        return _array(method, each_case(one_case, _rows(sources), shape), shape, *each)
+        return _array(method, _row_by_row(one_case, sources), shape, *each)
     numbers = np.empty((math.prod(shape), *each))
     for rows, group in _by_focal_sets(sources):
         result = _on_group(one_case, group)
@@ -72,8 +74,12 @@ def numbers_by_row(
     return numbers.reshape(*shape, *each)
 
 
-def _rows(sources: Sequence[Mass]) -> Iterator[Sequence[Mass]]:
-    return zip(*(source.rows() for source in sources), strict=True)
+def _row_by_row(
+    one_case: Callable[[Sequence[Mass]], _Result], sources: Sequence[Mass]
+) -> list[_Result]:
+    rows = zip(*(source.rows() for source in sources), strict=True)
+    with without_underflow(len(sources) + _SPARE_FACTORS):
+        return each_case(one_case, rows, sources[0].shape)
 
 
 def _by_focal_sets(sources: Sequence[Mass]) -> Iterator[tuple[IntArray, Sequence[Mass]]]:
@@ -87,14 +93,28 @@ def _by_focal_sets(sources: Sequence[Mass]) -> Iterator[tuple[IntArray, Sequence
             features.append(np.sort(np.where(is_focal, codes, -1), axis=0))
         else:
             features.append(is_focal)
-    for rows in alike_rows(np.concatenate(features)):
-        picked = rows if len(rows) > 1 else rows.reshape(())  # floats are quicker for one row
-        yield rows, [some_rows(source, picked) for source in sources]
+    may_underflow = _may_underflow(sources).reshape(size)
+    for alike in alike_rows(np.concatenate(features)):
+        is_alone = may_underflow[alike] | (len(alike) == 1)  # floats are then safer or quicker
+        if len(rows := alike[~is_alone]):
+            yield rows, [some_rows(source, rows) for source in sources]
+        for row in alike[is_alone, None]:
+            yield row, [some_rows(source, row.reshape(())) for source in sources]
+
+
+def _may_underflow(sources: Sequence[Mass]) -> BoolArray:
+    """The rows in which a product of one mass from each source could underflow in an array."""
+    amounts = [source.assignment.amounts for source in sources]
+    if any(type(each) is not WideArray for each in amounts):
+        return np.zeros(sources[0].shape, dtype=bool)
+    least = np.array([np.where(x.nonzero, x.log(), 0).min(axis=0, initial=0) for x in amounts])
+    return np.asarray(least.sum(axis=0) + _SPARE_FACTORS * least.min(axis=0) < math.log(1e-300))
 
 
 def _on_group(one_case: Callable[[Sequence[Mass]], _Result], group: Sequence[Mass]) -> _Result:
     try:
-        return one_case(group)
+        with without_underflow(len(group) + _SPARE_FACTORS):
+            return one_case(group)
     except Exception as error:
         error.add_note(
             "one_case is vectorized, so it got arrays in place of floats. It failed on:\n"

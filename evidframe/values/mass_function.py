@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
@@ -23,7 +22,7 @@ from evidframe.arrays import (
     unwrap,
 )
 from evidframe.errors import InvalidMassError, KindError, SettingError, UndefinedError, in_rows
-from evidframe.text_table import TextTable
+from evidframe.text_table import TextTable, escape_html, escape_terminal
 from evidframe.values import display
 from evidframe.values.frames import FocalSet, Frame, Hypothesis
 from evidframe.values.validation import TOLERANCE, Masses, Repair, as_numbers, encoded, validated
@@ -62,6 +61,14 @@ class MassFunction(ABC):
     """Whether the empty set may have mass."""
     is_complex: ClassVar[bool]
     """Whether the masses are complex numbers."""
+
+    def __init_subclass__(cls) -> None:
+        if kinds := [base.__name__ for base in cls.__bases__ if hasattr(base, "is_open")]:
+            raise KindError(
+                f"{cls.__name__} cannot derive from {kinds[0]}, because the four kinds of mass "
+                "function are fixed. Use one of them, and put what is special into a method: "
+                "limits = Limits(ordered_labels=True) says that the labels are ordered."
+            )
 
     def __init__(
         self,
@@ -223,7 +230,7 @@ class MassFunction(ABC):
     def to_dict(self) -> dict[FocalSet, Any]:  # Any: each kind says what its masses are
         """The mass of each focal set, smallest sets first."""
         masks, amounts = display.in_reading_order(self.assignment)
-        values = amounts.array if self.shape else amounts.array.tolist()
+        values = amounts.array if self.shape else amounts.to_python()
         return dict(zip(map(self.frame.decode, masks), values, strict=True))
 
     def to_dense(self) -> Numbers:
@@ -309,11 +316,11 @@ class MassFunction(ABC):
     def __repr__(self) -> str:
         title, table = self._preview()
         lines = [table.header, *table.rows] if self.shape else list(table.rows)
-        return f"{title}\n{display.as_columns(lines)}"
+        return f"{escape_terminal(title)}\n{display.as_columns(lines)}"
 
     def _repr_html_(self) -> str:
         title, table = self._preview()
-        return f"<p>{html.escape(title)}</p>\n{table.to_html()}"
+        return f"<p>{escape_html(title)}</p>\n{table.to_html()}"
 
 
 _new = object.__new__

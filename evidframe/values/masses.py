@@ -51,8 +51,7 @@ class _ComplexValued(MassFunction):
         return cls(frame, values, repair=repair, tolerance=tolerance)
 
     def mass(self, hypothesis: Hypothesis) -> Complex:
-        value = np.asarray(self.assignment.on(self.frame.encode(hypothesis)), dtype=complex)
-        return value if self.shape else complex(value)  # type: ignore[return-value]  # see `Real`
+        return self.assignment.on(self.frame.encode(hypothesis)) + 0j  # type: ignore[return-value]
 
     def to_dict(self) -> dict[FocalSet, Complex]:
         return super().to_dict()

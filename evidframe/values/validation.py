@@ -44,7 +44,9 @@ def encoded(frame: Frame, masses: Masses) -> Assignment:
     few = of_numbers(frame._width, entries)
     if few is not None and (few.is_complex or not entries or min(entries.values()) >= 0):
         return few
-    if all(isinstance(value, float) and value >= 0 for value in entries.values()):
+    if all(
+        isinstance(x, complex) or (isinstance(x, float | int) and x >= 0) for x in entries.values()
+    ):
         return Assignment.of(frame.width, entries)
     arrays = {
         mask: as_numbers(value, partial(frame.describe, mask)) for mask, value in entries.items()

@@ -252,3 +252,8 @@ def test_unrelated_results_do_not_wait_for_each_other():
     finished.set()
     thread.join()
     assert slow.fused == FOUR[0]
+
+
+def test_the_four_kinds_cannot_be_subclassed():
+    with pytest.raises(KindError, match="Ordinal cannot derive from RealMass"):
+        type("Ordinal", (RealMass,), {})
