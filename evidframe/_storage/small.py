@@ -43,6 +43,8 @@ _MAX_LISTED_WIDTH = 7
 _LEAST, _MOST = 1e-150, 1e150
 
 _new = object.__new__
+_LISTED_SETS = 64
+_ELEMENTS = [elements(mask) for mask in range(_LISTED_SETS)]  # an index is quicker than a cache
 _elements = functools.lru_cache(maxsize=2**12)(elements)
 
 
@@ -254,7 +256,7 @@ class SmallAssignment(TableAssignment):
         totals = [0.0] * self.width
         for mask, value in self._entries.items():
             if mask:
-                members = _elements(mask)
+                members = _ELEMENTS[mask] if mask < _LISTED_SETS else _elements(mask)
                 share = value / len(members) if split else value
                 for element in members:
                     totals[element] += share
@@ -305,7 +307,8 @@ class SmallAssignment(TableAssignment):
     def normalized(self) -> Assignment:
         entries = self._entries.copy()
         entries.pop(0, None)
-        return self._rescaled(entries) or super().normalized()
+        rescaled = self._rescaled(entries)
+        return super().normalized() if rescaled is None else rescaled
 
     def _rescaled(self, entries: Entries) -> Assignment | None:
         """These entries, which it may overwrite, divided by their total, if the results fit."""

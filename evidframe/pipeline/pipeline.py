@@ -113,10 +113,11 @@ class FusionPipeline(CombinationRule[In, Out_co]):
             present: Flags of shape `(sources, *batch)`, or by name. A source is skipped in the
                 rows where it is absent, and a row with no source is vacuous.
         """
+        if present is None and type(sources) is list:
+            return FusionResult(self, tuple(self._sources(sources)), None, self, None)
         parts, masses, flags = self._prepared_for(sources, present)
-        names = None if masses is sources else names_of(sources)
         absences = None if flags is None else read_only(flags.copy())
-        return FusionResult(self, tuple(masses), names, parts, absences)
+        return FusionResult(self, tuple(masses), names_of(sources), parts, absences)
 
     def fit(self, sources: Given[In], truth: ArrayLike, *, present: Presence | None = None) -> Self:
         """A new pipeline, in which each part that learns has learnt from labelled sources.
@@ -227,6 +228,14 @@ class FusionPipeline(CombinationRule[In, Out_co]):
     def _parts(self) -> list[FusionPart]:
         """The parts that get the sources, in the order in which they run."""
         return [*self.steps, *filter(None, [self.weighting]), self.rule]
+
+    @lazy
+    def _is_its_rule(self) -> bool:
+        """Whether fusing checked sources takes nothing but the rule's formula."""
+        rule = self.rule
+        is_alone = len(self._parts) == 1 and self.on_total_conflict == "raise"
+        has_own_checks = rule.per_source or rule.limits or rule.takes_any_frames
+        return is_alone and not has_own_checks and type(rule).combine is CombinationRule.combine
 
     def _needs(self) -> str:
         parts = [*self._parts, *filter(None, [self.decision])]

@@ -94,9 +94,10 @@ class FusionResult(Generic[In, Out_co]):
     def fused(self) -> Out_co:
         """The fused mass function."""
         parts = self._parts
-        sources = self.weighted if parts.steps or parts.weighting else self.sources
+        if parts._is_its_rule and self._absences is None:  # `run` has checked the sources already
+            return parts.rule._result(self.sources, parts.rule.formula(self.sources))
         policy = parts.on_total_conflict
-        return parts.rule.combine(sources, present=self._absences, on_total_conflict=policy)
+        return parts.rule.combine(self.weighted, present=self._absences, on_total_conflict=policy)
 
     @lazy
     def conflict(self) -> RealOrComplex:
@@ -116,9 +117,10 @@ class FusionResult(Generic[In, Out_co]):
 
     def by_shortcut(self, wanted: Shortcut | None) -> Out_co:
         """A mass function with the wanted numbers of `fused`, which the rule may not have built."""
-        first, rule = self.sources[0], self._parts.rule
-        is_cheap = not first.shape and first.frame.width <= _ALWAYS_CHEAP_WIDTH
-        if is_cheap or wanted is None or not rule.has_shortcut:
+        first = self.sources[0]
+        if not first.shape and first.assignment.width <= _ALWAYS_CHEAP_WIDTH:
+            return self.fused
+        if wanted is None or not (rule := self._parts.rule).has_shortcut:
             return self.fused
         if wanted not in self._shortcuts:
             self._shortcuts[wanted] = rule.combine(

@@ -111,9 +111,7 @@ class ScoringDecision(DecisionRule[In_contra]):
 
 
 class _LargestBetP(ScoringDecision[MassFunction]):
-    @property
-    def shortcut(self) -> Shortcut:
-        return Shortcut.PIGNISTIC
+    shortcut = Shortcut.PIGNISTIC
 
     def scores(self, mass: MassFunction) -> ArrayLike:
         return mass.pignistic()

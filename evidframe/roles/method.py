@@ -19,13 +19,12 @@ from evidframe.errors import FrameError, InvalidMassError, PluginError, in_rows
 from evidframe.roles.inheritance import drop_stale_claims
 from evidframe.roles.kinds import Kinds, Mass, kinds_in
 from evidframe.roles.limits import Limits
-from evidframe.roles.sources import Given, uniform
+from evidframe.roles.sources import LISTS, Given, uniform
 from evidframe.values.frames import Frame
 from evidframe.values.mass_function import MassFunction
-from evidframe.values.masses import RealMass
+from evidframe.values.masses import KINDS, RealMass
 
 _ROUND_OFF = 1e-12
-_LISTS = (list, tuple)
 
 
 class Property(enum.Flag):
@@ -89,6 +88,7 @@ class Method(ABC):
     # gets the kinds that its class statement puts in their place.
     _takes: ClassVar[object] = None
     _gives: ClassVar[object] = None
+    _fixed_output: ClassVar[type[MassFunction] | None] = None
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -106,6 +106,7 @@ class Method(ABC):
                 cls._takes = given.get(parent._takes, parent._takes)
                 cls._gives = given.get(parent._gives, parent._gives)
         cls.declared_kinds = kinds_in(cls._takes or cls._gives)
+        cls._fixed_output = next((kind for kind in KINDS if kind is cls._gives), None)
         drop_stale_claims(cls)
 
     @property
@@ -115,8 +116,7 @@ class Method(ABC):
 
     def output_kind(self, kind: type[MassFunction]) -> type[MassFunction]:
         """The kind that it gives for input of a kind."""
-        gives = self._gives
-        return gives if isinstance(gives, type) and gives is not typing.Any else kind
+        return self._fixed_output or kind
 
     @property
     def takes_any_frames(self) -> bool:
@@ -126,8 +126,8 @@ class Method(ABC):
     def _sources(self, sources: Given[Mass]) -> Sequence[Mass]:
         """The sources with one kind, one frame and one shape."""
         masses = list(sources.values()) if type(sources) is dict else sources
-        if isinstance(masses, _LISTS) and masses and type(first := masses[0]) in self.accepts:
-            kind, frame, shape = type(first), first.frame, first.shape
+        if isinstance(masses, LISTS) and masses and (kind := type(masses[0])) in self.accepts:
+            frame, shape = masses[0].frame, masses[0].shape
             for source in masses:
                 if type(source) is not kind or source.frame is not frame or source.shape != shape:
                     break

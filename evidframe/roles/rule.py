@@ -19,7 +19,7 @@ from evidframe.roles.method import Property
 from evidframe.roles.part import FusionPart
 from evidframe.roles.presence import Presence, vacuous_where_absent, with_presence
 from evidframe.roles.rows import assembled
-from evidframe.roles.sources import Given
+from evidframe.roles.sources import LISTS, Given
 from evidframe.values.frames import Frame
 from evidframe.values.mass_function import MassFunction
 from evidframe.values.masses import RealMass
@@ -112,11 +112,12 @@ class CombinationRule(FusionPart, Generic[In_contra, Out_co]):
         Raises:
             TotalConflictError: Nothing survives; it names the rows of a batch.
         """
+        is_usual = present is None and shortcut is None and on_total_conflict == "raise"
+        if is_usual and isinstance(sources, LISTS) and not self.per_source:
+            masses = self._sources(sources)
+            return self._result(masses, self.formula(masses))
         rule, masses, flags = self._prepared_for(sources, present)
-        if on_total_conflict == "raise":
-            if flags is None and shortcut is None:
-                return rule._result(masses, rule.formula(masses))
-        else:
+        if on_total_conflict != "raise":
             require_choice("on_total_conflict", on_total_conflict, get_args(OnTotalConflict))
         while True:
             try:

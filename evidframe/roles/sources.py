@@ -12,6 +12,7 @@ from evidframe.values.masses import holds, widened
 Given: TypeAlias = Sequence[Mass] | Mapping[str, Mass]
 """Sources as callers give them: in a list, or in a dictionary by name."""
 Names: TypeAlias = tuple[str, ...] | None
+LISTS = (list, tuple)
 
 
 def as_list(sources: Iterable[Mass] | Mapping[str, Mass], who: str) -> list[Mass]:
@@ -26,7 +27,7 @@ def as_list(sources: Iterable[Mass] | Mapping[str, Mass], who: str) -> list[Mass
 
 def names_of(sources: object) -> Names:
     """The names of sources that come in a dictionary."""
-    if type(sources) in (list, tuple) or not isinstance(sources, Mapping):
+    if isinstance(sources, LISTS) or not isinstance(sources, Mapping):
         return None
     for name in sources:
         if not isinstance(name, str):

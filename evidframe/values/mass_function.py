@@ -208,7 +208,7 @@ class MassFunction(ABC):
         Raises:
             UndefinedError: All the mass is on the empty set.
         """
-        shares = self._shares()
+        shares = self._shares() if self.is_open else self.assignment.shares()
         if self.is_complex:
             shares = np.abs(shares) / np.abs(shares).sum(axis=0)
         by_label = self.frame.by_label(shares)
