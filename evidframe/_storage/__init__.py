@@ -2,7 +2,8 @@
 
 `Assignment` is the interface, and says what a storage must define. `tabular` is the storage for
 batches, `small` is the one for a single small mass, and `few_rows` keeps a short stack of those.
-`kernels` has the algorithms on tables.
+`kernels` has the algorithms on tables. `tensors` is the storage for PyTorch, which only
+`evidframe.torch` imports.
 """
 
 from evidframe._storage.assignment import (
@@ -34,6 +35,7 @@ from evidframe._storage.combining import (
     stack,
     weighted_sum,
 )
+from evidframe._storage.gradients import NotDifferentiableError, as_array, filled
 from evidframe._storage.kernels.dense import superset_sums
 from evidframe._storage.kernels.limits import refuse_above_limit, refuse_long_wait
 from evidframe._storage.kernels.table import Table, blocks
@@ -48,9 +50,11 @@ __all__ = [
     "Assigned",
     "Assignment",
     "Estimate",
+    "NotDifferentiableError",
     "Table",
     "WideArray",
     "align",
+    "as_array",
     "as_sets",
     "blocks",
     "common_shape",
@@ -61,6 +65,7 @@ __all__ = [
     "disjunction",
     "elements",
     "factorize",
+    "filled",
     "of_numbers",
     "pack_sets",
     "refuse_above_limit",

@@ -215,6 +215,11 @@ class Assignment:
         """Whether a glance shows a mass function of this kind. False means that it takes more."""
         return False
 
+    def detached(self) -> Assignment:
+        """The same amounts without gradients."""
+        table = self._table
+        return stored(table._replace(amounts=table.amounts.detached()), self.shape, self.is_unit)
+
     def entries(self) -> dict[int, Any]:  # Any: floats or complex numbers
         """A single assignment as a dictionary from bitmask to double."""
         if self.shape:

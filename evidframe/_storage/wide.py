@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evidframe._storage.gradients import Differentiable
 from evidframe._storage.wide_number import WideNumber, parts_of, wide_below, wide_number
 from evidframe.arrays import BoolArray, FloatArray, IntArray, Numbers, Shape
 
@@ -38,7 +39,10 @@ class WideArray:
     __slots__ = ("_exponent", "_mantissa")
     __array_ufunc__ = None  # makes `array * wide` call __rmul__
 
-    # A subclass holds the numbers of another array library. It defines the two hooks below, and
+    has_gradients: ClassVar[bool] = False
+    """Whether the numbers carry gradients. A zero then has one too, and is more than padding."""
+
+    # A subclass holds the numbers of another array library. It defines the three hooks below, and
     # overrides the properties and the arithmetic. Python gives its reflected operators the lead.
 
     def __init_subclass__(cls) -> None:
@@ -52,6 +56,10 @@ class WideArray:
     @classmethod
     def _joining(cls, parts: Sequence[WideArray], axis: int) -> WideArray:
         """`concatenate`, when some of the parts are of this subclass."""
+        raise NotImplementedError
+
+    def _exponential(self) -> WideArray:
+        """`exp`, when the powers are of this subclass."""
         raise NotImplementedError
 
     def __init__(self, mantissa: Numbers, exponent: IntArray | None = None) -> None:
@@ -83,6 +91,8 @@ class WideArray:
     @classmethod
     def exp(cls, logs: ArrayLike) -> WideArray:
         """`e` to real or complex powers, however far from zero."""
+        if isinstance(logs, Differentiable):
+            return cls.of(logs)._exponential()
         logs = np.asarray(logs)
         try:
             with np.errstate(under="raise", over="raise"):
@@ -169,6 +179,10 @@ class WideArray:
             return plain
         parts = zip(plain, *(part.tolist() for part in self.split()), strict=True)
         return [x if abs(x) >= bound else wide_number(*exact) for x, *exact in parts]
+
+    def detached(self) -> WideArray:
+        """The numbers without gradients, for choices that a slight change in them cannot alter."""
+        return self
 
     def split(self) -> tuple[Numbers, IntArray]:
         """Mantissas and binary exponents, from which the constructor rebuilds the array exactly."""

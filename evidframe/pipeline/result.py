@@ -67,7 +67,8 @@ class FusionResult(Generic[In, Out_co]):
             weights = self.present / np.maximum(self.present.sum(axis=0), 1)
         else:
             weights = self._parts.weighting.weights(self.stages[-1], present=self._absences)
-        return read_only(weights)  # the fields that are yet to be computed depend on them
+        # The fields that are yet to be computed depend on them.
+        return read_only(weights) if isinstance(weights, np.ndarray) else weights
 
     @lazy
     def average(self) -> In:

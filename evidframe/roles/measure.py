@@ -10,7 +10,7 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidframe._storage import blocks, elements
+from evidframe._storage import as_array, blocks, elements, filled
 from evidframe.arrays import FloatArray, Real, first_axis_last, unwrap
 from evidframe.errors import SettingError, TooLargeError, require_choice
 from evidframe.roles.kinds import In_contra
@@ -86,9 +86,10 @@ class PairwiseMeasure(Measure[In_contra]):
         matrix = np.empty((count, count, *shape))
         for block in blocks(len(firsts), len(stacked.assignment.sets) * math.prod(shape)):
             i, j = firsts[block], seconds[block]
-            matrix[i, j] = self._numbers(self.formula(stacked[i], stacked[j]), (len(i), *shape))
+            found = self._numbers(self.formula(stacked[i], stacked[j]), (len(i), *shape))
+            matrix = filled(matrix, (i, j), found)
             if is_symmetric:
-                matrix[j, i] = matrix[i, j]
+                matrix[j, i] = found
         return matrix
 
     def matrix(self, sources: Sequence[In_contra]) -> FloatArray:
@@ -105,7 +106,7 @@ class PairwiseMeasure(Measure[In_contra]):
             )
         matrix = np.empty((count, count, math.prod(shape)))
         for firsts, seconds, rows, block in self._blocks(sources):
-            matrix[firsts, seconds, rows] = block
+            matrix = filled(matrix, (firsts, seconds, rows), block)
         return matrix.reshape(count, count, *shape)
 
     def to_others(
@@ -127,7 +128,8 @@ class PairwiseMeasure(Measure[In_contra]):
         joined = np.full((count, math.prod(shape)), nothing)
         for firsts, seconds, rows, block in self._blocks(sources):
             others = _with_diagonal(block, nothing) if firsts == seconds else block
-            joined[firsts, rows] = join(joined[firsts, rows], join.reduce(others, axis=1))
+            so_far = join(joined[firsts, rows].copy(), join.reduce(others, axis=1))
+            joined = filled(joined, (firsts, rows), so_far)
         return joined.reshape(count, *shape)
 
     def _checked_matrix(self, sources: Sequence[In_contra]) -> FloatArray:
@@ -210,7 +212,7 @@ class ProbabilityTransform(Method, Generic[In_contra]):
     def probability(self, mass: In_contra, hypothesis: Hypothesis) -> Real:
         """The probability of any set, such as an intersection on a DSm frame."""
         by_atom = self._by_atom(mass)
-        return unwrap(np.asarray(by_atom[elements(mass.frame.encode(hypothesis))].sum(axis=0)))
+        return unwrap(as_array(by_atom[elements(mass.frame.encode(hypothesis))].sum(axis=0)))
 
     def _by_atom(self, mass: In_contra) -> FloatArray:
         if type(mass) not in self.accepts or self.limits:

@@ -13,7 +13,7 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidframe._storage import Assignment
+from evidframe._storage import Assignment, as_array
 from evidframe.arrays import FloatArray, Shape
 from evidframe.errors import FrameError, InvalidMassError, PluginError, in_rows
 from evidframe.roles.inheritance import drop_stale_claims
@@ -167,7 +167,7 @@ class Method(ABC):
 
     def _numbers(self, result: ArrayLike, shape: Shape) -> FloatArray:
         """What a formula returned, as finite real numbers, or an error that blames this method."""
-        array = np.asarray(result)
+        array = as_array(result)
         if array.dtype.kind not in "biuf":
             raise self._fault(f"{result!r:.60} in place of real numbers")
         if array.shape != shape:

@@ -12,7 +12,15 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from evidframe._storage import Assignment, WideArray, factorize, stack, without_underflow
+from evidframe._storage import (
+    Assignment,
+    WideArray,
+    as_array,
+    factorize,
+    filled,
+    stack,
+    without_underflow,
+)
 from evidframe.arrays import (
     BoolArray,
     FloatArray,
@@ -69,8 +77,8 @@ def numbers_by_row(
             raise method._fault(
                 f"{result!r:.60} in place of numbers for {len(rows)} rows"
             ) from None
-        found = np.transpose(lined_up) if each else lined_up[0]
-        numbers[rows] = method._numbers(found, (len(rows), *each))
+        found = np.stack(lined_up, axis=1) if each else lined_up[0]
+        numbers = filled(numbers, rows, method._numbers(found, (len(rows), *each)))
     return numbers.reshape(*shape, *each)
 
 
@@ -159,7 +167,7 @@ def _shown(case: object) -> str:
 def _array(method: Method, results: Sequence[object], shape: Shape, *each: int) -> FloatArray:
     """The results of all rows, which are numbers of the shape `each` if the author is right."""
     with contextlib.suppress(ValueError):  # the rows differ in shape
-        if (array := np.array(results)).shape[1:] == each or not results:
+        if (array := as_array(results)).shape[1:] == each or not results:
             return method._numbers(array.reshape((*shape, *each)), (*shape, *each))
     wanted = f"a list of {each[0]} numbers" if each else "a number"
     odd = next((x for x in results if np.array(x, dtype=object).shape != each), results[0])

@@ -10,6 +10,7 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evidframe._storage import filled
 from evidframe.arrays import BoolArray, FloatArray
 from evidframe.roles.kinds import In_contra
 from evidframe.roles.learning import LabelledSources
@@ -45,7 +46,8 @@ class Weighting(FusionPart, Generic[In_contra]):
         scores = np.ones((len(sources), present[0].size))
         for weighting, rows, which, group in self._without_absences(sources, present):
             if len(group) > 1:
-                scores[which, rows] = self._numbers(weighting.formula(group), which.shape)
+                found = self._numbers(weighting.formula(group), which.shape)
+                scores = filled(scores, (which, rows), found)
         return scores.reshape(present.shape)
 
     def learn(self, data: LabelledSources[In_contra]) -> Weighting[In_contra]:
@@ -62,12 +64,10 @@ class Weighting(FusionPart, Generic[In_contra]):
             scores = self._numbers(weighting.formula_where_present(masses, flags), shape) * flags
             return self._summing_to_one(scores, flags)
         scores = self._numbers(weighting.formula(masses), shape)
-        if (
-            len(shape) == 1
-        ):  # Python's numbers are quicker for a few, and overflow without a warning
+        if len(shape) == 1:  # Python's numbers are quicker for a few, and overflow silently
             listed = scores.tolist()
             if min(listed) >= 0 and 1e-300 < (total := sum(listed)) < 1e300:
-                return scores / float(total)
+                return scores / total
         return self._summing_to_one(scores, np.ones(shape, dtype=bool))
 
     def _summing_to_one(self, scores: FloatArray, present: BoolArray) -> FloatArray:

@@ -12,11 +12,13 @@ from evidframe.lookup.settings import configured, parse_method
 from evidframe.roles.decision import DecisionRule
 from evidframe.roles.measure import PairwiseMeasure
 from evidframe.roles.method import Method, Property
+from evidframe.roles.part import FusionPart
 from evidframe.roles.rule import CombinationRule
 from evidframe.roles.weighting import Weighting
 from evidframe.testing import contract
 from evidframe.testing.claims import CLAIMS
 from evidframe.testing.findings import CheckReport, ConformanceError, Finding
+from evidframe.testing.gradients import gradient_finding
 from evidframe.testing.trials import Check, Search, learns_from_sources, limits_of
 from evidframe.values.frames import Frame
 
@@ -28,6 +30,7 @@ def check_method(
     seed: int = 0,
     frame: Frame | None = None,
     sources: int | None = None,
+    gradients: bool = False,
 ) -> None:
     """Check a method against the contract of its role and against each property that it claims.
 
@@ -41,13 +44,17 @@ def check_method(
         frame: The frame of all inputs, if the settings name labels. By default the labels are
             two to five of `a` to `e`.
         sources: The number of sources, if there is a setting for each. By default one to four.
+        gradients: Whether to check the gradients of a rule, a weighting or a step too, which
+            needs PyTorch. One that cannot be differentiated is reported, and does not fail.
 
     Raises:
         ConformanceError: With a small counterexample for each check that failed.
     """
     __tracebackhide__ = True  # pytest then points at the caller's line
     method = as_method(method)
-    report = conformance_report(method, trials=trials, seed=seed, frame=frame, sources=sources)
+    report = conformance_report(
+        method, trials=trials, seed=seed, frame=frame, sources=sources, gradients=gradients
+    )
     if report.failures:
         raise ConformanceError(f"{method!r} does not conform.\n{CheckReport(report.failures)}")
 
@@ -59,6 +66,7 @@ def conformance_report(
     seed: int = 0,
     frame: Frame | None = None,
     sources: int | None = None,
+    gradients: bool = False,
 ) -> CheckReport:
     """The findings of `check_method`, without raising."""
     method = as_method(method)
@@ -75,6 +83,8 @@ def conformance_report(
         _finding(attrs.evolve(search, trials=min(most, search.trials)), name, check)
         for name, check, most in _contract(method, search.trials, frame is None)
     ]
+    if gradients and isinstance(method, FusionPart):
+        findings.append(gradient_finding(search))
     return CheckReport((valid, *findings, *(_claim(search, claim) for claim in method.properties)))
 
 

@@ -56,7 +56,7 @@ def tabulate(
     if shape:
         places = zip(*np.unravel_index(shown, shape), strict=True) if len(shown) else []
         header[1:] = [f"[{', '.join(map(str, place))}]" for place in places]
-    masks, amounts = in_reading_order(assignment.take(shown))
+    masks, amounts = in_reading_order(assignment.take(shown).detached())
     lines = [
         [frame.describe(mask), *(_format_amount(amounts[at, row], digits, polar) for row in shown)]
         for at, mask in enumerate(masks[:most])

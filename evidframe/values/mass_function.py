@@ -9,7 +9,15 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidframe._storage import Assignment, align, concatenate, pack_sets, stack, unpack_sets
+from evidframe._storage import (
+    Assignment,
+    align,
+    as_array,
+    concatenate,
+    pack_sets,
+    stack,
+    unpack_sets,
+)
 from evidframe.arrays import (
     FloatArray,
     Numbers,
@@ -342,7 +350,7 @@ def checked_reliability(reliability: ArrayLike) -> Real:
     if type(reliability) is float and 0.0 <= reliability <= 1.0:
         return reliability
     try:
-        values = np.asarray(reliability).astype(float, casting="same_kind", copy=False)
+        values = as_array(reliability).astype(float, casting="same_kind", copy=False)
     except (TypeError, ValueError):
         raise SettingError(f"A reliability is a number, not {reliability!r:.60}.") from None
     if (flawed := ~((values >= 0) & (values <= 1))).any():

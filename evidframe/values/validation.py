@@ -7,7 +7,7 @@ from typing import Any, Literal, NoReturn, Protocol, TypeAlias, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidframe._storage import ROUND_OFF, Assignment, WideArray, as_sets, of_numbers
+from evidframe._storage import ROUND_OFF, Assignment, WideArray, as_array, as_sets, of_numbers
 from evidframe.arrays import BoolArray, Numbers
 from evidframe.errors import FrameError, InvalidMassError, SettingError, in_rows, require_choice
 from evidframe.values.frames import Frame
@@ -64,7 +64,7 @@ def as_numbers(value: ArrayLike, describe: Callable[[], str]) -> Numbers:
                 f"The mass of {describe()} is a tensor with gradients, which an ordinary mass "
                 "function would lose. Use evidframe.torch.TensorMass, or detach the tensor."
             )
-        array = np.asarray(value)
+        array = as_array(value)
         if array.dtype.kind not in "biufcO" or value is None:
             raise TypeError
         numbers = array.astype(complex if array.dtype.kind == "c" else float, copy=False)
@@ -156,7 +156,7 @@ def _summing_to_one(assignment: Assignment, repair: Repair | None, tolerance: fl
     elif repair == "rescale":
         off = ~assignment.total().nonzero
     if off.any():
-        first = np.asarray(total)[off].flat[0]
+        first = assignment.total().detached().array[off].flat[0]
         raise InvalidMassError(f"The masses sum to {first:.9g}{in_rows(off)}, not 1. {_way(first)}")
     return assignment.rescaled()
 

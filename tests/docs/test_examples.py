@@ -7,6 +7,7 @@ import shutil
 import sys
 import textwrap
 import types
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,7 @@ from evidframe.cli import main
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^( *)```(pycon|python|console)\b.*\n((?:.*\n)*?)\1```$", re.MULTILINE)
+NEEDS_TORCH = re.compile(r"^(>>> )?import torch$", re.MULTILINE)
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
@@ -54,6 +56,8 @@ def test_the_examples_of_a_page(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     text, script = page.read_text(encoding="utf-8"), types.ModuleType("script")
+    if NEEDS_TORCH.search(text) and not find_spec("torch"):
+        pytest.skip("needs: pip install 'evidframe[torch]'")
     monkeypatch.setitem(sys.modules, "script", script)
     runners = {"python": run_python, "pycon": run_pycon, "console": run_console}
     with registry.scoped():

@@ -125,7 +125,7 @@ def is_cheaper_apart(left: Table, right: Table) -> bool:
 
 def _drops_zeros(*tables: Table) -> bool:
     """Whether a zero is only padding. In another library's arrays it may carry a gradient."""
-    return all(type(table.amounts) is WideArray for table in tables)
+    return not any(table.amounts.has_gradients for table in tables)
 
 
 def _pair(left: Table, right: Table, to: SetOperation, weight: PairWeight | None) -> Table:
@@ -197,7 +197,8 @@ def cost_of_intersecting(left: Table, right: Table) -> int:
 
 def _suits_dense(left: Table, right: Table) -> bool:
     width, products = left.width, left.entries * right.entries
-    return width <= MAX_DENSE_WIDTH and products > (8 * width) << width and left.columns > 0
+    is_cheaper = width <= MAX_DENSE_WIDTH and products > (8 * width) << width
+    return is_cheaper and left.columns > 0 and _drops_zeros(left, right)
 
 
 def _suits_simple(left: Table, right: Table) -> bool:
@@ -235,10 +236,14 @@ def _intersect_simple(left: Table, right: Table) -> Table:
     owners = np.repeat([0, 0, 1], [2, left.entries, right.entries])
     _, sets, amounts = merge_by_owner(append([ends, left, right]), owners, 2)
     order = np.argsort(set_sizes(sets), kind="stable")  # the empty set first, the frame last
-    a, b = amounts[2 * order], amounts[2 * order + 1]
+    return Table(width, sets[order], intersect_simple(amounts[2 * order], amounts[2 * order + 1]))
+
+
+def intersect_simple(a: WideArray, b: WideArray) -> WideArray:
+    """Intersect amounts that lie on the empty set, some single elements, and the whole frame."""
     kept = a[1:-1] * (b[1:-1] + b[-1]) + a[-1] * b[1:-1]
     lost = a[:1] * b.sum() + a[1:].sum() * b[:1] + _unequal_products(a[1:-1], b[1:-1])
-    return Table(width, sets[order], WideArray.concatenate([lost, kept, a[-1:] * b[-1:]]))
+    return WideArray.concatenate([lost, kept, a[-1:] * b[-1:]])
 
 
 def _unequal_products(a: WideArray, b: WideArray) -> WideArray:

@@ -103,7 +103,7 @@ class Table(NamedTuple):
 
 def from_dense(amounts: WideArray) -> Table:
     """The table of the subsets that have an amount in some column."""
-    used = np.asarray(amounts.nonzero.any(axis=1))
+    used = np.asarray(amounts.nonzero.any(axis=1) | amounts.has_gradients)
     width = len(amounts).bit_length() - 1
     return Table(width, used.nonzero()[0], amounts if used.all() else amounts[used])
 

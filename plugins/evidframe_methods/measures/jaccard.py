@@ -66,9 +66,13 @@ def applied(sets: Sets, vectors: Numbers, index: SetIndex = jaccard) -> Numbers:
         shared, flat = sets.reshape(entries), vectors.reshape(entries, math.prod(vectors.shape[1:]))
         if entries <= _TABULATED and max(shared.tolist(), default=0) < _TABULATED:
             places = shared.astype(int, copy=False)
-            images: Numbers = _table(index).take(places, 0).take(places, 1).dot(flat)
+            images: Numbers = np.dot(_table(index).take(places, 0).take(places, 1), flat)
             return images.reshape(vectors.shape)
-        if index is jaccard and _suits_transforms(shared, flat.shape[1]):
+        if (
+            index is jaccard
+            and isinstance(flat, np.ndarray)
+            and _suits_transforms(shared, flat.shape[1])
+        ):
             return _jaccard_by_transforms(shared, flat).reshape(vectors.shape)
         refuse_too_many(entries)
         words, times = as_words(shared), _multiplier(flat.T)
@@ -94,7 +98,12 @@ def _table(index: SetIndex) -> FloatArray:
 
 def _multiplier(matrix: Numbers) -> Callable[[Numbers], Numbers]:
     """Multiplication by a matrix, which is mostly zeros if many sources each have a few sets."""
-    if matrix.size < 2**18 or 32 * np.count_nonzero(matrix) > matrix.size:
+    is_small = matrix.size < 2**18
+    if (
+        is_small
+        or not isinstance(matrix, np.ndarray)
+        or 32 * np.count_nonzero(matrix) > matrix.size
+    ):
         return matrix.__matmul__
     from scipy.sparse import csr_array
 

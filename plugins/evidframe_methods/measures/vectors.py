@@ -29,7 +29,7 @@ class VectorMeasure(PairwiseMeasure[In_contra]):
     def matrix_formula(self, sources: Sequence[In_contra]) -> FloatArray:
         vectors, count, shape = self.vectors(sources), len(sources), sources[0].shape
         vectors = vectors.reshape(len(vectors), count, -1 if vectors.size else 0)
-        matrix = np.zeros((count, *vectors.shape[1:]))
+        matrix = np.asarray(np.zeros((count, *vectors.shape[1:])), like=vectors)  # for gradients
         for rows in blocks(vectors.shape[2], len(vectors) * count):
             for i in range(1, count):
                 row = self.compare(vectors[:, i : i + 1, rows], vectors[:, :i, rows])

@@ -42,7 +42,7 @@ class FocalList(NamedTuple):
     def without_padding(self) -> FocalList:
         """Only as many entries as the longest row needs."""
         is_focal = self.masses.nonzero
-        if is_focal.all():
+        if is_focal.all() or self.masses.has_gradients:
             return self
         longest = int(is_focal.sum(axis=0).max())
         if longest == np.count_nonzero(used := np.asarray(is_focal.any(axis=1))):
@@ -74,7 +74,7 @@ def in_even_groups(
     """Fuse the sources with their lists, in groups of rows if a few long rows pad the rest."""
     lists = focal_lists(sources)
     rows, padded = lists[0].rows, sum(math.log(len(focal.sets)) for focal in lists)
-    if rows < 2 or padded + math.log(rows) < _LOG_FEW_TUPLES:
+    if rows < 2 or lists[0].masses.has_gradients or padded + math.log(rows) < _LOG_FEW_TUPLES:
         return fuse(sources, lists)
     needed = log_tuples(sources)
     # Over many sources the cost is linear, so what counts is the padding of a few of them.

@@ -63,9 +63,10 @@ def integrated_gains(lists: Sequence[FocalList], width: int) -> WideArray:
 def _gains(every: FocalList, lengths: list[int], width: int) -> WideArray:
     masses, starts = every.masses, np.cumsum(lengths) - lengths
     steps, is_conflict = _trellis(every, lengths, width)
-    log_least = np.minimum.reduceat(np.where(masses.nonzero, masses.log(), 0), starts)
+    sizes = masses.detached()  # they only place the nodes
+    log_least = np.minimum.reduceat(np.where(sizes.nonzero, sizes.log(), 0), starts)
     log_low = np.maximum(np.logaddexp.reduce(log_least), _log_negligible_sum(lengths, width))
-    high = np.maximum.reduceat(masses.array, starts).sum(axis=0)
+    high = np.maximum.reduceat(sizes.array, starts).sum(axis=0)
     nodes, weights = _quadrature(log_low, high, sum(step.targets.size for step in steps))
     groups = every.sets.shape[1]
 
@@ -75,7 +76,7 @@ def _gains(every: FocalList, lengths: list[int], width: int) -> WideArray:
         for part in blocks(len(nodes), cells, _BLOCK_CELLS):
             with np.errstate(over="ignore", under="ignore"):
                 exponents = masses[..., None] * nodes[part].rearranged(np.transpose)
-                tilt = WideArray(np.exp(-exponents.array))
+                tilt = WideArray.of(np.exp(-exponents.array))
                 tilted = times(masses[..., None], tilt).reshape((len(masses), groups, -1))
                 others = _conflicts(tilted, steps, is_conflict, times).reshape(tilt.shape)
                 terms = times(others, tilt).rearranged(lambda array: np.moveaxis(array, 2, 0))
@@ -85,7 +86,7 @@ def _gains(every: FocalList, lengths: list[int], width: int) -> WideArray:
     # Doubles do unless a set can only conflict through masses whose product is out of range. At
     # most `width` other sources are needed for a conflict, which bounds that product.
     if weights.is_plain:
-        rates = integrate(lambda a, b: WideArray(a.array * b.array))
+        rates = integrate(lambda a, b: WideArray.of(a.array * b.array))
         log_safe = _LOG_LEAST + np.maximum(weights[-1].log(), 0)
         may_underflow = np.sort(log_least, axis=0)[:width].sum(axis=0) < log_safe
         if not ((rates.log() < log_safe) & masses.nonzero & may_underflow).any():

@@ -172,6 +172,6 @@ class CWAC(CombinationRule[RealMass, OpenMass]):
         if len(sources) == 2:
             distance = JousselmeDistance()(*sources)
         else:
-            distance = JousselmeDistance().to_others(sources, "max").max(axis=0)
+            distance = JousselmeDistance().to_others(sources, "max").max(axis=0, initial=0)
         joint = conjunction(sources)
         return joint * distance + rescaled_or_outside(joint.without_empty()) * (1 - distance)

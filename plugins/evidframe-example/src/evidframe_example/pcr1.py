@@ -18,6 +18,7 @@ class PCR1(SimpleRule[RealMass, RealMass]):
     name = "pcr1"
     citation = "Smarandache and Dezert (2004), A simple proportional conflict redistribution rule"
     properties = Property.COMMUTATIVE
+    vectorized = True
 
     def one_case(self, sources: Sequence[RealMass]) -> Masses:
         fused = Conjunctive().combine(sources).to_dict()
