@@ -20,7 +20,7 @@ from evidframe.roles.step import Step
 from evidframe.streams.readings import Readings
 from evidframe.values.frames import Frame
 from evidframe.values.mass_function import MassFunction
-from evidframe.values.masses import holds, narrowest_kind, widened
+from evidframe.values.masses import RealMass, holds, narrowest_kind, widened
 
 AnyRule: TypeAlias = CombinationRule[Any, Any]  # Any: the kinds are checked as readings arrive
 
@@ -49,12 +49,19 @@ class Fuser:
         rule: Fuses the readings, without that step.
         over_time: Fuses the result with the carried belief.
         on_total_conflict: The pipeline's policy, which also holds over time.
+        is_dempster: Whether both rules are Dempster's, so that one pass can do the work of both.
     """
 
     reframe: Step[Any] | None
     rule: AnyRule | None
     over_time: AnyRule | None
     on_total_conflict: OnTotalConflict
+    is_dempster: bool = attrs.field(init=False)
+
+    @is_dempster.default
+    def _is_dempster(self) -> bool:
+        rules = filter(None, [self.rule, self.over_time])  # `vars`, as a subclass may differ
+        return all(vars(type(rule)).get("name") == "dempster" for rule in rules)
 
     @classmethod
     def of(cls, frame: Frame, rule: AnyRule | None, over_time: AnyRule | None) -> Fuser:
@@ -97,7 +104,7 @@ class Fuser:
         kind = type(predicted)
         if not readings:
             return predicted
-        if self.rule is None and self.over_time is None:
+        if self.is_dempster and (kind is RealMass or self.rule is self.over_time is None):
             sources = [predicted, *_as_one_of((kind,), readings).values()]
             return kind.from_assignment(predicted.frame, _CONJUNCTION.formula(sources))
         rule, present = self.rule or _CONJUNCTION, dict(flags)
