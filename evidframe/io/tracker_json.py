@@ -21,7 +21,7 @@ from evidframe.io.mass_json import (
 )
 from evidframe.io.settings_json import setting_from, setting_json
 from evidframe.io.strict_json import fields, inside, integers, items, reals, shape_in
-from evidframe.streams import Tracker, TrackerState
+from evidframe.streams import Tracker, TrackerState, habits
 from evidframe.streams.readings import checked
 from evidframe.streams.state import fixed_reliabilities
 from evidframe.streams.watch import CONDITIONS, Watch
@@ -38,7 +38,7 @@ from evidframe.values.validation import TOLERANCE
 
 _SETTINGS = ("rule", "memory", "transition", "watch", "reliabilities", "over_time")
 _STATE = ("time", "steps", "sources", "fused", "predicted", "readings")
-_HEALTH = ("joint", "accounts", "freshness")
+_HEALTH = ("joint", "accounts", "freshness", "counts", "votes")
 
 
 def tracker_json(tracker: Tracker[Any]) -> Json:
@@ -106,9 +106,13 @@ def _state_from(saved: Json, tracker: Tracker[Any]) -> TrackerState[Any]:
 def _watch_from(saved: Json, names: tuple[str, ...], states: int, shape: Shape) -> Watch:
     saved, sources, rows = fields(saved, _HEALTH), len(names), math.prod(shape)
 
+    def amounts(key: str, lengths: Shape) -> FloatArray:
+        if ((array := reals(saved, key, math.prod(lengths))) < 0).any():
+            raise DataError(f"The values of {key!r} should not be negative.")
+        return array.reshape(lengths)
+
     def shares(key: str, lengths: Shape, summed: tuple[int, ...] = ()) -> FloatArray:
-        array = reals(saved, key, math.prod(lengths)).reshape(lengths)
-        if (array < 0).any() or (array > 1 + TOLERANCE).any():
+        if ((array := amounts(key, lengths)) > 1 + TOLERANCE).any():
             raise DataError(f"The values of {key!r} should lie between 0 and 1.")
         if summed and (np.abs(array.sum(axis=summed) - 1) > TOLERANCE).any():
             raise DataError(f"The probabilities of each source in {key!r} should sum to 1.")
@@ -120,6 +124,8 @@ def _watch_from(saved: Json, names: tuple[str, ...], states: int, shape: Shape) 
         shares("joint", (len(CONDITIONS), sources, states, rows), (0, 2)),
         shares("accounts", (sources, states, rows), (1,)),
         shares("freshness", (sources, rows)),
+        amounts("counts", (sources, states, rows)),
+        amounts("votes", (sources, states, habits.options(states), rows)),
     )
 
 

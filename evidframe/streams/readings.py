@@ -8,9 +8,9 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidframe._storage import common_shape
-from evidframe.arrays import BoolArray, Shape
-from evidframe.errors import FrameError, KindError, SettingError, nearest
+from evidframe._storage import as_sets, common_shape, unpack_sets
+from evidframe.arrays import BoolArray, FloatArray, Shape
+from evidframe.errors import DataError, FrameError, KindError, SettingError, nearest
 from evidframe.roles.generator import Sources
 from evidframe.values.frames import Frame
 from evidframe.values.mass_function import MassFunction
@@ -23,22 +23,22 @@ Generated: TypeAlias = Sources[MassFunction] | Iterable[Sources[MassFunction]]
 """What the `sources` method of a fitted generator or estimator gives."""
 
 
-def as_batch(generated: Generated) -> tuple[Readings, Flags]:
-    """Generated sources as one update, in which the rows are a batch."""
-    given: list[object] = [generated]
-    if isinstance(generated, Iterable) and not isinstance(generated, MassFunction):
-        given = list(generated)
+def by_name(readings: Readings | Generated, present: Flags | None) -> tuple[Readings, Flags | None]:
+    """Readings and their flags in dictionaries. The rows of generated sources are one batch."""
+    if isinstance(readings, Mapping):
+        return readings, present
+    given: list[object] = [readings]
+    if isinstance(readings, Iterable) and not isinstance(readings, MassFunction):
+        given = list(readings)
     chunks = [chunk for chunk in given if isinstance(chunk, Sources)]
     if not chunks or len(chunks) < len(given):
         raise KindError(
             "A tracker takes readings by the names of their sources, as in {'radar': mass}, or "
-            f"the `sources` of a fitted estimator, not {generated!r:.60}."
+            f"the `sources` of a fitted estimator, not {readings!r:.60}."
         )
-    names = _names(chunks[0])
-    batches = zip(*(chunk.masses for chunk in chunks), strict=True)
-    masses = [parts[0].concatenate(parts) for parts in batches]
-    present = np.concatenate([chunk.present for chunk in chunks], axis=1)
-    return dict(zip(names, masses, strict=True)), dict(zip(names, present, strict=True))
+    names, whole = _names(chunks[0]), Sources.concatenate(chunks)
+    flags = dict(zip(names, whole.present, strict=True))
+    return dict(zip(names, whole.masses, strict=True)), {**flags, **(present or {})}
 
 
 def as_steps(stream: Iterable[Readings] | Generated) -> Iterator[Readings]:
@@ -92,6 +92,20 @@ def checked(
                 f"shape {shape}."
             )
     return masses, {name: rows for name, rows in flags.items() if not rows.all()}, shape
+
+
+def true_states(truth: ArrayLike, frame: Frame, shape: Shape) -> FloatArray:
+    """The labels of a batch of examples, as the probability of each state: `(states, examples)`."""
+    labels = np.asarray(truth, dtype=object)
+    if labels.shape != shape or labels.ndim != 1 or not labels.size:
+        raise DataError(
+            "Learning needs a list of one or more true labels, and from each source a batch with a "
+            f"row for each, but the labels have shape {labels.shape} and the readings {shape}."
+        )
+    sets = as_sets([frame.encode([label]) for label in labels.tolist()], frame.width)
+    inside = unpack_sets(sets, frame.width)
+    shares: FloatArray = inside / np.maximum(inside.sum(axis=0), 1)
+    return shares
 
 
 def _on_frame(name: object, mass: object, frame: Frame) -> MassFunction:

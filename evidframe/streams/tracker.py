@@ -9,6 +9,7 @@ from typing import Any, Generic
 
 import attrs
 import numpy as np
+from numpy.typing import ArrayLike
 
 from evidframe._storage import Assignment
 from evidframe.arrays import BoolArray, FloatArray
@@ -25,9 +26,10 @@ from evidframe.streams.readings import (
     Generated,
     Readings,
     are_like,
-    as_batch,
     as_steps,
+    by_name,
     checked,
+    true_states,
 )
 from evidframe.streams.state import TrackerState, fixed_reliabilities
 from evidframe.streams.watch import Watch
@@ -147,9 +149,8 @@ class Tracker(Generic[Out_co]):
         last = self.state
         shape = last.fused.shape
         flags: Mapping[str, BoolArray] = {}
-        if type(readings) is not dict and not isinstance(readings, Mapping):
-            readings, generated = as_batch(readings)
-            present = {**generated, **(present or {})}
+        if type(readings) is not dict:
+            readings, present = by_name(readings, present)
         masses, known = dict(readings), last.reliabilities
         is_usual = (
             present is None and not self._fuser.reframe and are_like(last.fused, masses, known)
@@ -210,6 +211,29 @@ class Tracker(Generic[Out_co]):
             self.state = start
             raise
         return states
+
+    def learn(
+        self, readings: Readings | Generated, truth: ArrayLike, *, present: Flags | None = None
+    ) -> None:
+        """Show the watch what sound sources say in each state. The belief and the time are kept.
+
+        The watch also learns this from the stream, but only for the states that it has seen.
+
+        Args:
+            readings: A batch of examples for each source, by name, or the `sources` of a fitted
+                estimator. They count for every row of a batch that the tracker follows.
+            truth: The true label of each example.
+            present: For sources that are absent from some examples, their flags by name.
+        """
+        state = self.state
+        if state.watch is None:
+            raise SettingError("A tracker with watch=False has no use for labelled readings.")
+        readings, present = by_name(readings, present)
+        masses = self._fuser.reframed(readings, state.reliabilities)
+        masses, flags, shape = checked(masses, present, self.frame, ())
+        watch = state.watch.including(masses, state.watch.shape, self.reliabilities)
+        watch = watch.taught(masses, flags, true_states(truth, self.frame, shape))
+        self.state = attrs.evolve(state, watch=watch, reliabilities=watch.reliabilities())
 
     def forget(self, source: str) -> None:
         """Drop what is known of a source that was replaced or has left. The belief is kept."""

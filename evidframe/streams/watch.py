@@ -1,17 +1,18 @@
 r"""Judge each source against the others.
 
 A source is in one of four conditions, which changes rarely and cannot be seen. With $l(x)$ the
-plausibility that its reading gives to the state $x$, scaled to a mean of 1, the likelihood is:
+likelihood of the state $x$ by its reading (see `habits`), the reading has the likelihood:
 
-| Condition | Likelihood | Reliability |
-|---|---|---|
-| Sound | $l(x)$ | 1 |
-| Overconfident | $0.7\,l(x) + 0.3$ | 0.7 |
-| Erratic | 1 | 0 |
-| Astray | $\sum_y a(y)\,l(y)$, where $a$ is the source's own account of the state | 0 |
+| Condition | Likelihood |
+|---|---|
+| Sound | $l(x)$ |
+| Sound, while the state changes far more often than the memory implies | $l(x)$ |
+| Erratic | 1 |
+| Astray | $\sum_y a(y)\,l(y)$, where $a$ is the source's own account of the state |
 
 For each source, a hidden Markov filter follows the joint probability of its condition and of the
-state. It takes the other sources at their latest reliabilities, so the cost is linear in them.
+state, and its reliability is the probability that it is sound. The filter takes the other sources
+at their latest reliabilities, so the cost is linear in them.
 
 Because the filter is joint, a source that alone reports a new state is explained once by a change
 of state, and is not charged again at each step until the others catch up. Because a source that is
@@ -28,23 +29,23 @@ import attrs
 import numpy as np
 
 from evidframe.arrays import BoolArray, FloatArray, Real, Shape, read_only
+from evidframe.streams import habits
 from evidframe.values.mass_function import MassFunction
 
-CONDITIONS = ("sound", "overconfident", "erratic", "astray")
-_SOUND, _OVERCONFIDENT, _ASTRAY = 0, 1, 3
-_RELIABILITY = np.array([1, 0.7, 0, 0])
-_AT_FIRST = (0.986, 0.01, 0.002, 0.002)
+CONDITIONS = ("sound", "sound in a restless state", "erratic", "astray")
+_SOUND, _RESTLESS, _ASTRAY = slice(2), 1, 3
+_TRUST_AT_FIRST = 0.996
+_RESTLESS_AT_FIRST = 0.01
+_RESTLESS_KEPT = 0.25  # the memory that would suit a restless state
 _RATES = np.array(  # the chance of a change of condition in one round, from row to column
     [
-        [0, 3e-5, 1e-6, 3e-5],
-        [2e-3, 0, 2e-3, 3e-5],
-        [1e-2, 0, 0, 1e-2],
-        [1e-2, 0, 1e-3, 0],
+        [0, 1e-6, 6e-6, 6e-6],
+        [1e-3, 0, 6e-6, 6e-6],
+        [1e-2, 0, 0, 5e-3],
+        [1e-2, 0, 2e-3, 0],
     ]
 )
 _CHANGES = (_RATES + np.diag(1 - _RATES.sum(axis=1))).T
-_OUTLIERS = 0.01  # the share of a sound source's readings that may say anything
-_FAINT_BIAS = 0.1  # in a source's favour if the others say little, lest their slight bias add up
 _LEAST_CHANGE = 1e-3  # even where belief never fades, a change of state must be explicable
 _MOST_TRUST = 1 - 1e-6  # so that watched sources are never in total conflict
 _RECENT = 0.01  # a reading that has faded to less than this is no witness
@@ -63,6 +64,8 @@ class Watch:
         joint: The probabilities of each source's filter, `(conditions, sources, states, rows)`.
         accounts: The probability of each state by each source alone, `(sources, states, rows)`.
         freshness: The share of each source's last reading that has not faded, `(sources, rows)`.
+        counts: How many sound readings each source gave in each state, `(sources, states, rows)`.
+        votes: What those readings favoured, `(sources, states, options, rows)`; see `habits`.
     """
 
     names: tuple[str, ...]
@@ -70,16 +73,19 @@ class Watch:
     joint: FloatArray = attrs.field(eq=_same)
     accounts: FloatArray = attrs.field(eq=_same)
     freshness: FloatArray = attrs.field(eq=_same)
+    counts: FloatArray = attrs.field(eq=_same)
+    votes: FloatArray = attrs.field(eq=_same)
 
     @classmethod
     def empty(cls, states: int, shape: Shape) -> Watch:
         """A watch on no sources."""
         joint = np.empty((len(CONDITIONS), 0, states, math.prod(shape)))
-        return cls((), shape, joint, joint[0], joint[0, :, 0])
+        votes = np.empty((0, states, habits.options(states), math.prod(shape)))
+        return cls((), shape, joint, joint[0], joint[0, :, 0], joint[0], votes)
 
     def reliabilities(self) -> dict[str, Real]:
-        """The expected reliability of each source, with the shape of the batch."""
-        flat = np.minimum(_mixed(_RELIABILITY, self.joint.sum(axis=2)), _MOST_TRUST)
+        """The probability that each source is sound, with the shape of the batch."""
+        flat = np.minimum(self.joint[_SOUND].sum(axis=(0, 2)), _MOST_TRUST)
         values = read_only(flat.reshape(len(self.names), *self.shape))
         return dict(zip(self.names, values if self.shape else values.tolist(), strict=True))
 
@@ -89,7 +95,7 @@ class Watch:
         if not new and shape == self.shape:
             return self
         states = self.accounts.shape[1]
-        conditions = np.array([_conditions(start.get(name)) for name in new])
+        conditions = np.array([_conditions(start.get(name, _TRUST_AT_FIRST)) for name in new])
         joint = conditions.T.reshape(len(CONDITIONS), len(new), 1, 1) / states
 
         def appended(old: FloatArray, fresh: FloatArray | float, axis: int) -> FloatArray:
@@ -104,6 +110,8 @@ class Watch:
             appended(self.joint, joint, 1),
             appended(self.accounts, 1 / states, 0),
             appended(self.freshness, 0.0, 0),
+            appended(self.counts, 0.0, 0),
+            appended(self.votes, 0.0, 0),
         )
 
     def without(self, name: str) -> Watch:
@@ -113,8 +121,25 @@ class Watch:
             tuple(self.names[at] for at in kept),
             self.shape,
             self.joint.take(kept, axis=1),
-            self.accounts.take(kept, axis=0),
-            self.freshness.take(kept, axis=0),
+            *(
+                array.take(kept, axis=0)
+                for array in (self.accounts, self.freshness, self.counts, self.votes)
+            ),
+        )
+
+    def taught(
+        self,
+        readings: Mapping[str, MassFunction],
+        flags: Mapping[str, BoolArray],
+        truth: FloatArray,
+    ) -> Watch:
+        """With a batch of sound readings on record. `truth` has the shape `(states, examples)`."""
+        contours, _ = self._contours(readings, flags, truth.shape[1:])
+        counts, votes = habits.Claims.of(contours).record(truth)
+        return attrs.evolve(
+            self,
+            counts=self.counts + counts.sum(axis=-1, keepdims=True),
+            votes=self.votes + votes.sum(axis=-1, keepdims=True),
         )
 
     def after(
@@ -132,51 +157,56 @@ class Watch:
             kept: The share of belief that survives the step.
             move: The transition over the step, if there is a model of it.
         """
-        support, present = self._support(readings, flags)
+        contours, present = self._contours(readings, flags, self.shape)
+        claims = habits.Claims.of(contours)
+        likelihoods = claims.corrected(self.counts, self.votes)
         faded = self.freshness * min(kept, 1 - _LEAST_CHANGE)
         freshness = np.maximum(faded, present)
         is_alone = ~_any_other(freshness > _RECENT)
-        is_witnessed = _any_other(present)
         # Conditions change once a round, or a fast source would recover between slow witnesses.
-        has_turn = present & (is_witnessed | is_alone | (faded < faded.max(axis=0, initial=0)))
+        is_due = faded < faded.max(axis=0, initial=0)
+        has_turn = present & (_any_other(present) | is_alone | is_due)
 
         joint, accounts = _predicted(self.joint, kept, move), _predicted(self.accounts, kept, move)
-        changed = _mixed(_CHANGES, joint)
+        joint[_RESTLESS] = _predicted(joint[_RESTLESS], _RESTLESS_KEPT, None)
+        changed = (_CHANGES @ joint.reshape(len(CONDITIONS), -1)).reshape(joint.shape)
         joint = changed if has_turn.all() else np.where(has_turn[:, None], changed, joint)
         before = joint.sum(axis=2, keepdims=True)
 
-        logs = np.log1p(support * _mixed(_RELIABILITY, before))
+        logs = np.log1p((likelihoods - 1) * before[_SOUND].sum(axis=0))
         others = logs.sum(axis=0) - logs
         joint *= np.exp(others - others.max(axis=1, keepdims=True))
-        strength = logs.max(axis=1) - logs.min(axis=1)
-        allowance = _FAINT_BIAS * np.exp(strength - strength.sum(axis=0)) * is_witnessed * freshness
-        accounts *= 1 + support
+        accounts *= likelihoods
         consistency = accounts.sum(axis=1, keepdims=True)
-        joint[_SOUND] *= 1 + support
-        joint[_OVERCONFIDENT] *= 1 + support * _RELIABILITY[_OVERCONFIDENT]
-        joint[_ASTRAY] *= consistency * (1 - allowance[:, None])
+        accounts /= consistency
+        joint[_SOUND] *= likelihoods
+        joint[_ASTRAY] *= consistency
 
         now = joint.sum(axis=2, keepdims=True)
-        scale = 1 / now.sum(axis=0)
+        joint /= now.sum(axis=0)
+        seen = joint[_SOUND].sum(axis=0)
         if is_alone.any():  # with nobody to compare it with, a reading tells nothing of its source
-            scale = np.where(is_alone[:, None], before / np.maximum(now, _TINY), scale)
-        return Watch(self.names, self.shape, joint * scale, accounts / consistency, freshness)
+            unjudged = before * now.sum(axis=0) / np.maximum(now, _TINY)
+            seen *= ~is_alone[:, None]
+            joint *= np.where(is_alone[:, None], unjudged, 1)
+        counts, votes = claims.record(seen)
+        counts += self.counts
+        votes += self.votes
+        return Watch(self.names, self.shape, joint, accounts, freshness, counts, votes)
 
-    def _support(
-        self, readings: Mapping[str, MassFunction], flags: Mapping[str, BoolArray]
+    def _contours(
+        self, readings: Mapping[str, MassFunction], flags: Mapping[str, BoolArray], shape: Shape
     ) -> tuple[FloatArray, BoolArray]:
-        """The likelihoods of the states less 1, which is 0 where absent, and who is present."""
-        support = np.ones((*self.accounts.shape[:2], *self.shape))
-        present = np.zeros((len(self.names), *self.shape), dtype=bool)
+        """The plausibilities of the states, which are 0 where absent, and who is present."""
+        (sources, states, _), rows = self.accounts.shape, math.prod(shape)
+        contours = np.zeros((sources, states, *shape))
+        present = np.zeros((sources, *shape), dtype=bool)
         for at, name in enumerate(self.names):
             if name in readings:
-                support[at] = _contour(readings[name], self.shape)
+                contours[at] = _contour(readings[name], shape)
                 present[at] = flags.get(name, True)
-        support += _TINY  # a reading with all its mass on ∅ says nothing
-        support *= support.shape[1] / support.sum(axis=1, keepdims=True)
-        support -= 1
-        support *= present[:, None] * (1 - _OUTLIERS)
-        return support.reshape(self.accounts.shape), present.reshape(self.freshness.shape)
+        contours *= present[:, None]
+        return contours.reshape(sources, states, rows), present.reshape(sources, rows)
 
 
 def _any_other(flags: BoolArray) -> BoolArray:
@@ -185,10 +215,9 @@ def _any_other(flags: BoolArray) -> BoolArray:
     return found
 
 
-def _conditions(reliability: float | None) -> tuple[float, ...]:
-    if reliability is None:
-        return _AT_FIRST
-    return reliability, 0, (1 - reliability) / 2, (1 - reliability) / 2
+def _conditions(reliability: float) -> tuple[float, ...]:
+    restless, failed = reliability * _RESTLESS_AT_FIRST, (1 - reliability) / 2
+    return reliability - restless, restless, failed, failed
 
 
 def _contour(reading: MassFunction, shape: Shape) -> FloatArray:
@@ -208,9 +237,3 @@ def _predicted(probabilities: FloatArray, kept: float, move: FloatArray | None) 
     spread = (1 - kept) / probabilities.shape[-2]
     later: FloatArray = kept * probabilities + spread * probabilities.sum(axis=-2, keepdims=True)
     return later
-
-
-def _mixed(weights: FloatArray, by_condition: FloatArray) -> FloatArray:
-    """The product of a vector or a matrix with the first axis of an array."""
-    flat = weights @ by_condition.reshape(len(CONDITIONS), -1)
-    return flat.reshape(weights.shape[:-1] + by_condition.shape[1:])

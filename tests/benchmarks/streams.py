@@ -9,6 +9,7 @@ import sys
 import time
 import timeit
 
+import attrs
 import numpy as np
 import pybelief
 from sklearn.naive_bayes import GaussianNB
@@ -18,8 +19,9 @@ from evidframe.sklearn import ClassifierFusion, EvidentialClassifier
 from evidframe.toolbox import random_mass
 from tests.streams.scenarios import FAULTS, Plant, accuracies
 
-SEED = 31415  # the watch's constants were chosen on other plants
+SEED = 16180  # the watch's constants were chosen on other plants
 STYLES = ("probabilities", "discounted", "consonant", "labels")
+FIXED_PLANTS = Plant(3, (0.5, 0.5, 0.6, 0.7)), Plant(3, (0.2, 0.8, 0.9, 1.1))
 
 
 def plants(seed, count=16):
@@ -38,36 +40,38 @@ def accuracy():
 
 
 def estimators():
-    """Raw readings through fitted estimators. A generator's own errors count against it."""
-    per_sensor = ClassifierFusion([(str(at), GaussianNB(), [at]) for at in range(4)])
-    models = {"GaussianNB": per_sensor}
-    models |= {name: EvidentialClassifier(name) for name in ("xu", "ode", "calibration")}
+    """Raw readings through fitted estimators, on two fixed plants and two random ones for each."""
     return compare(
-        (
-            Plant(3, noise, style=name, estimator=model)
-            for name, model in models.items()
-            for noise in [(0.5, 0.5, 0.6, 0.7), (0.2, 0.8, 0.9, 1.1)]
-        ),
-        runs=30,
+        attrs.evolve(plant, style=name, estimator=per_sensor(name, len(plant.noise)))
+        for at, name in enumerate(["GaussianNB", "xu", "ode", "calibration"])
+        for plant in [*FIXED_PLANTS, *plants([SEED, at], 2)]
     )
 
 
+def per_sensor(name, sensors):
+    if name == "GaussianNB":
+        return ClassifierFusion([(str(at), GaussianNB(), [at]) for at in range(sensors)])
+    return EvidentialClassifier(name)
+
+
 def compare(cases, runs=60):
-    print("Percent right. For each fault: plain, and points above removal by hand with watching.")
-    print(f"{'no fault':>12}{'removed':>9}" + "".join(f"{fault:>12}" for fault in FAULTS))
+    print("Percent right without watching. Then the points above that (no fault) or above removal")
+    print("by hand (faults): with watching, and with watching after `learn`.")
+    print(f"{'no fault':>17}{'removed':>9}" + "".join(f"{fault:>17}" for fault in FAULTS))
     rows = []
     for at, plant in enumerate(cases):
         scores = accuracies(plant, [SEED, at], runs=runs)
-        plain, watching, removed = (np.array([*row.values()]) for row in scores.values())
-        rows.append([plain, watching, removed])
-        cells = [f"{p:7.1f}{g:+5.1f}" for p, g in zip(plain, watching - removed, strict=True)]
+        rows.append(np.array([[*row.values()] for row in scores.values()]))
+        plain, *watched, removed = rows[-1]
+        cells = list(map("{:7.1f}{:+5.1f}{:+5.1f}".format, plain, *(watched - removed)))
         print(f"{cells[0]}{removed[1]:9.1f}{''.join(cells[1:])}  {plant}", flush=True)
-    plain, watching, removed = np.moveaxis(rows, 1, 0)
-    for name, values in [("plain", plain), ("watching", watching), ("removed", removed)]:
-        print(f"Mean, {name}: {values.mean(axis=0).round(1)}")
-    worst = (watching - removed).min(axis=0)
-    print(f"Worst gaps: {worst.round(1)}. Targets: -1 with no fault, else -2.")
-    return worst[0] > -1 and worst[1:].min() > -2
+    for way, means in zip(scores, np.mean(rows, axis=0), strict=True):
+        print(f"Mean, {way}: {means.round(1)}")
+    _, *watched, removed = np.moveaxis(rows, 1, 0)
+    worst = (watched - removed).min(axis=1)
+    print(f"Worst gaps: {worst[0].round(1)}; after `learn`: {worst[1].round(1)}.")
+    print("Targets: -1 with no fault, else -2.")
+    return (worst > [-1, -2, -2, -2]).all()
 
 
 def seconds(call, number):

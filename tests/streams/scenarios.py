@@ -3,7 +3,7 @@
 import attrs
 import numpy as np
 
-from evidframe import Frame, RealMass, Tracker
+from evidframe import Frame, RealMass, Sources, Tracker
 from evidframe.toolbox import from_likelihoods
 
 FAULTS = ("stuck", "offset", "noisy")
@@ -66,26 +66,35 @@ class Plant:
             shares = 0.9 * shares
         return RealMass(frame, dict(enumerate(np.moveaxis(shares, -1, 0))), repair="remainder")
 
+    def examples(self):
+        """Labelled values of sound sensors: `(examples, sensors)`, and their states."""
+        random = np.random.default_rng(0)
+        labels = random.integers(0, self.states, 600)
+        return labels[:, None] + random.normal(0, self.noise, (600, len(self.noise))), labels
+
+    def batches(self, frame, rows):
+        """The batch of each sensor, from values of shape `(rows, sensors)`."""
+        if self.estimator is None:
+            return self.readings(frame, rows.T)
+        sources = Sources.concatenate(list(self.estimator.fit(*self.examples()).sources(rows)))
+        return {f"s{at}": batch for at, batch in enumerate(sources.masses)}
+
     def stream(self, frame, values):
         """The readings of each step, from values of shape `(steps, sensors, runs)`."""
         if self.estimator is None:
             return (self.readings(frame, step) for step in values)
-        random = np.random.default_rng(0)
-        labels = random.integers(0, self.states, 600)
-        rows = labels[:, None] + random.normal(0, self.noise, (600, len(self.noise)))
-        chunks = self.estimator.fit(rows, labels).sources(np.concatenate(values.swapaxes(1, 2)))
-        batches = [
-            RealMass.concatenate(parts) for parts in zip(*(c.masses for c in chunks), strict=True)
-        ]
-        runs = values.shape[-1]
+        batches, runs = self.batches(frame, np.concatenate(values.swapaxes(1, 2))), values.shape[-1]
         return (
-            {f"s{at}": batch[start : start + runs] for at, batch in enumerate(batches)}
+            {name: batch[start : start + runs] for name, batch in batches.items()}
             for start in range(0, len(values) * runs, runs)
         )
 
-    def track(self, values, present, **settings):
+    def track(self, values, present, *, taught=False, **settings):
         """The decisions `(steps, runs)` and reliabilities `(steps, sensors, runs)` of a tracker."""
         tracker, decisions, trust = Tracker(self.frame, **settings), [], []
+        if taught:
+            rows, labels = self.examples()
+            tracker.learn(self.batches(tracker.frame, rows), labels)
         for readings, flags in zip(self.stream(tracker.frame, values), present, strict=True):
             state = tracker.update(readings, present=dict(zip(readings, flags, strict=True)))
             decisions.append(state.decision.forced_index)
@@ -116,6 +125,7 @@ def accuracies(plant, seed, *, runs, steps=800, failure=300):
     scores = {
         "plain": plain,
         "watching": score(plant.track(everything, flags)[0]),
+        "taught": score(plant.track(everything, flags, taught=True)[0]),
         "removed": [plain[0], *[removed] * len(FAULTS)],
     }
     return {way: dict(zip((None, *FAULTS), row, strict=True)) for way, row in scores.items()}

@@ -66,6 +66,7 @@ def test_masses_below_a_double_survive(tmp_path):
         ("state.sources", ["x", "x"], "distinct names"),
         ("state.health.freshness", [1, 2], "between 0 and 1"),
         ("state.health.accounts", [0.1] * 10, "sum to 1"),
+        ("state.health.counts", [-1] * 10, "not be negative"),
         ("state.fused.mass", [0.5, 0.4], "sum to 0.9"),
         ("state.fused.entries", [[0], [-1]], "every one of 'sets'"),
         ("state.fused.sets", [["a"], ["a"]], "listed twice"),

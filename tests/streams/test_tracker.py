@@ -97,6 +97,14 @@ def test_the_order_of_sources_and_of_labels_does_not_matter():
     assert one.reliabilities == pytest.approx(other.reliabilities)
 
 
+def test_a_rule_derived_from_dempsters_is_not_mistaken_for_it():
+    class First(Dempster):
+        def formula(self, sources):
+            return sources[0].assignment
+
+    assert Tracker(FRAME, First(), watch=False).update({"x": A, "y": B}).fused.isclose(A)
+
+
 def test_a_pipeline_fuses_the_readings_and_decides():
     pipeline = FusionPipeline(PCR6(), decision=MaxPignistic(threshold=0.9))
     state = Tracker(FRAME, pipeline, watch=False).follow([{"x": A}, {"x": A, "y": B}])[-1]

@@ -2,6 +2,9 @@ import numpy as np
 import pytest
 
 from evidframe import Frame, RealMass, Tracker
+from evidframe.errors import DataError, SettingError, UnknownLabelError
+from evidframe.io import from_json, to_json
+from evidframe.sklearn import EvidentialClassifier
 from evidframe.toolbox import simple_support
 from tests.streams.scenarios import FAULTS, Plant, accuracies
 
@@ -16,6 +19,79 @@ def test_watching_is_about_as_good_as_removing_the_failed_sensor():
     for fault in FAULTS:
         assert scores["watching"][fault] > scores["removed"][fault] - 2
     assert min(scores["plain"].values()) < scores["removed"]["stuck"] - 4
+
+
+@pytest.mark.parametrize(
+    "plant",
+    [
+        Plant(3, (0.2, 0.8, 0.9, 1.1), estimator=EvidentialClassifier("calibration")),
+        Plant(3, (0.2, 0.8, 0.9, 1.1), dwell=2),
+    ],
+    ids=["they hardly ever favour the middle state", "the state changes too fast for them"],
+)
+def test_noisy_sensors_do_not_outvote_the_good_one(plant):
+    truth, values, present = plant.simulate(np.random.default_rng(13), 500, 30)
+    plain, watched = (plant.track(values, present, watch=watch)[0] for watch in (False, True))
+    assert np.mean(watched == truth) > np.mean(plain == truth) - 0.01
+
+
+@pytest.mark.parametrize("support", [0.1, 0.5, 0.99])
+def test_a_failure_is_found_however_sure_the_sources_are(support):
+    a, b = (simple_support(FRAME, label, support) for label in "ab")
+    tracker, sound = Tracker(FRAME), dict.fromkeys("wxyz", a)
+    tracker.follow([sound] * 100)
+    assert {state.doubted for state in tracker.follow([sound | {"z": b}] * 100)[20:]} == {("z",)}
+
+
+def test_a_slow_drift_does_not_become_a_habit():
+    tracker = Tracker(FRAME)
+    for share in np.linspace(0, 1, 1500):
+        drifting = RealMass(FRAME, {"a": 1 - share, "b": share})
+        state = tracker.update({"x": A, "y": A, "z": drifting})
+    assert state.doubted == ("z",)
+
+
+class TestLearning:
+    FAINT = tuple(simple_support(FRAME, label, 0.1) for label in FRAME)
+    EXAMPLES = dict.fromkeys("wxyz", RealMass.stack(FAINT * 50))
+    TRUTH = tuple("abc" * 50)
+
+    def test_examples_expose_a_faint_source_that_is_wrong_from_the_start(self):
+        stream = [dict.fromkeys("wxy", self.FAINT[0]) | {"z": self.FAINT[1]}] * 30
+        tracker = Tracker(FRAME)
+        tracker.learn(self.EXAMPLES, self.TRUTH)
+        assert (tracker.state.steps, tracker.state.fused) == (0, RealMass.vacuous(FRAME))
+        resumed = from_json(to_json(tracker))
+        assert tracker.follow(stream)[-1].doubted == ("z",)
+        assert resumed.follow(stream)[-1] == tracker.state
+
+    def test_examples_count_for_each_row_and_absent_ones_do_not_count(self):
+        batch, alone = Tracker(FRAME), Tracker(FRAME)
+        batch.learn(self.EXAMPLES, self.TRUTH, present=dict.fromkeys("wxyz", np.arange(150) < 30))
+        alone.learn({name: rows[:30] for name, rows in self.EXAMPLES.items()}, self.TRUTH[:30])
+        step = dict.fromkeys("wxy", A) | {"z": B}
+        rows = batch.update({name: mass.broadcast_to((2,)) for name, mass in step.items()})
+        assert rows.reliabilities["z"] == pytest.approx(alone.update(step).reliabilities["z"])
+
+    @pytest.mark.parametrize(
+        ("watch", "truth", "error", "message"),
+        [
+            (False, TRUTH, SettingError, "watch=False"),
+            (True, TRUTH[1:], DataError, r"shape \(149,\) and the readings \(150,\)"),
+            (True, ["d"] * 150, UnknownLabelError, "'d' is not in the frame"),
+        ],
+    )
+    def test_bad_examples_are_refused_and_change_nothing(self, watch, truth, error, message):
+        tracker = Tracker(FRAME, watch=watch)
+        with pytest.raises(error, match=message):
+            tracker.learn(self.EXAMPLES, truth)
+        assert tracker == Tracker(FRAME, watch=watch)
+
+
+def test_a_wide_frame_is_watched_by_the_claims_alone():
+    wide = Frame.of(range(40))
+    right, wrong = (simple_support(wide, label, 0.75) for label in (3, 30))
+    assert Tracker(wide).follow([{"x": right, "y": right, "z": wrong}] * 20)[-1].doubted == ("z",)
 
 
 def test_the_first_to_see_a_change_is_not_blamed():
