@@ -17,6 +17,7 @@ from evidframe.toolbox.constructors import (
     random_mass,
     simple_support,
 )
+from evidframe.toolbox.decombination import decombine
 from evidframe.toolbox.decomposition import (
     Weights,
     conjunctive_weights,
@@ -38,7 +39,6 @@ from evidframe.toolbox.representations import (
 from evidframe.toolbox.revision import (
     condition,
     contextual_discount,
-    decombine,
     decondition,
     summarize,
 )

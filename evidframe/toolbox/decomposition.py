@@ -9,14 +9,16 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidframe._storage import Assignment, WideArray, align, conjunction
+from evidframe._storage import Assignment, align, conjunction
 from evidframe.arrays import BoolArray, FloatArray, Real, Shape, first_axis_last, unwrap
 from evidframe.errors import InvalidMassError, SettingError, UndefinedError, in_rows
 from evidframe.roles.kinds import In
 from evidframe.roles.sources import uniform
 from evidframe.toolbox.checks import REAL, as_floats, require_real
-from evidframe.toolbox.lattice import FAINT, Lattice, in_shape, on_lattice
-from evidframe.toolbox.weight_equations import Evidence, evidence_in, factors_of, largest
+from evidframe.toolbox.intersections import in_shape, on_lattice
+from evidframe.toolbox.lattice import Lattice
+from evidframe.toolbox.reals import Reals, doubles, largest, nonzero
+from evidframe.toolbox.weight_equations import FAINT, evidence_in, factors_of
 from evidframe.values.display import as_columns, format_number, in_reading_order
 from evidframe.values.frames import FocalSet, Frame, Hypothesis
 from evidframe.values.masses import OpenMass, RealMass
@@ -178,7 +180,7 @@ def from_weights(weights: Weights, *, kind: type[In] = REAL) -> In:
     lattice, numbers = on_lattice([_mirrored(part, disjunctive) for part in parts])
     least = numbers[:, 1:] if parts[1:] else None
     factors = factors_of(lattice, -numbers[:, :1], least=least, refuse=refuse)
-    masses = in_shape(conjunction(factors), shape)
+    masses = in_shape(conjunction(factors) if factors[1:] else factors[0], shape)
     return kind.from_assignment(frame, _mirrored(masses, disjunctive).rescaled())
 
 
@@ -203,29 +205,34 @@ def with_least_weights(
     """
     sources = uniform(sources, (RealMass, OpenMass), "with_least_weights", may_mix=True)
     masses = [_mirrored(source.assignment, disjunctive) for source in sources]
-    lattice, evidence = _evidence(masses, disjunctive)
-    matters = evidence.own.array[:, :1] < FAINT  # elsewhere the first source outweighs a faint mass
-    added = conjunction(factors_of(lattice, evidence.beyond_first(), matters=matters))
-    fused = conjunction([masses[0], in_shape(added, masses[0].shape)]).rescaled()
-    return OpenMass.from_assignment(sources[0].frame, _mirrored(fused, disjunctive))
+    lattice, numbers = _with_weights(masses, disjunctive)
+    fused = masses[0]
+    if len(masses) > 1:
+        evidence, _ = evidence_in(lattice, numbers)
+        matters = doubles(evidence.own[:, :1]) < FAINT  # elsewhere the first outweighs a faint mass
+        added = conjunction(factors_of(lattice, evidence.beyond_first(), matters=matters))
+        fused = conjunction([fused, in_shape(added, fused.shape)])
+    return OpenMass.from_assignment(sources[0].frame, _mirrored(fused.rescaled(), disjunctive))
 
 
 def _decomposed(mass: RealMass | OpenMass, *, disjunctive: bool) -> Weights:
     require_real(mass, "A canonical decomposition")
-    lattice, evidence = _evidence([_mirrored(mass.assignment, disjunctive)], disjunctive)
+    lattice, masses = _with_weights([_mirrored(mass.assignment, disjunctive)], disjunctive)
+    evidence, is_faint = evidence_in(lattice, masses)
 
-    def on_frame(numbers: WideArray) -> Assignment:
+    def on_frame(numbers: Reals) -> Assignment:
         return _mirrored(in_shape(lattice.assignment(numbers), mass.shape), disjunctive)
 
     weights = Weights(mass.frame, on_frame(-evidence.total()), disjunctive)
-    if (is_faint := evidence.own.nonzero & (evidence.own.array < FAINT)).any():
+    if np.count_nonzero(is_faint):
         weights._keep_faint(on_frame(evidence.own * is_faint))
     return weights
 
 
-def _evidence(sources: list[Assignment], disjunctive: bool) -> tuple[Lattice, Evidence]:
+def _with_weights(sources: list[Assignment], disjunctive: bool) -> tuple[Lattice, Reals]:
+    """The masses on a lattice, or an error if one of them has no weights."""
     lattice, masses = on_lattice(sources)
-    if not (defined := masses.nonzero[0]).all():
+    if np.count_nonzero(defined := nonzero(masses[0])) < defined.size:
         rows = in_rows(~defined.all(axis=0).reshape(sources[0].shape))
         raise UndefinedError(
             f"Disjunctive weights need some mass on ∅, but there is none{rows}."
@@ -233,7 +240,7 @@ def _evidence(sources: list[Assignment], disjunctive: bool) -> tuple[Lattice, Ev
             else f"Conjunctive weights need some mass on Θ, but there is none{rows}. Discount "
             "the masses first, with a reliability just below 1."
         )
-    return lattice, evidence_in(lattice, masses)
+    return lattice, masses
 
 
 def _mirrored(numbers: Assignment, disjunctive: bool) -> Assignment:

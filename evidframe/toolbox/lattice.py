@@ -2,35 +2,22 @@
 
 import functools
 import itertools
-import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidframe._storage import (
-    Assignment,
-    WideArray,
-    align,
-    as_sets,
-    blocks,
-    factorize,
-    refuse_above_limit,
-    set_sizes,
-    superset_sums,
-)
-from evidframe.arrays import BoolArray, FloatArray, IntArray, Sets, Shape
-from evidframe.errors import TooLargeError
+from evidframe._storage import Assignment, WideArray, as_sets, blocks, set_sizes
+from evidframe.arrays import BoolArray, FloatArray, IntArray, Sets
+from evidframe.toolbox.reals import Reals, joined, nonzero
 
-MAX_SETS = 4096
-MAX_DENSE_WIDTH = 20
+FEW_SETS = 64
+"""Up to this many sets, one list for the whole batch is quickest."""
 NEGLIGIBLE_DEFICIT = 1e-9
 """A mass this far below zero, relative to the terms that gave it, is taken as zero."""
-FAINT = 1e-6
-"""A difference this small, relative to its terms, has lost too many digits."""
 _EPSILON = float(np.finfo(float).eps)
-_FEW_SETS = 64  # up to here, one list for the whole batch is quickest
+_BITS_PER_PRODUCT = 4
 
 
 class Lattice(ABC):
@@ -41,263 +28,243 @@ class Lattice(ABC):
     Attributes:
         sets: Bitmasks that broadcast against the numbers.
         is_proper: Which of them are not the whole frame.
-        levels: Slices of the sets. No set has a strict superset in its own level.
+        vacuous: The numbers that are 1 on the whole frame and 0 elsewhere.
         round_off: For each set, the relative error of a signed sum over its supersets.
     """
 
-    round_off: FloatArray
-
-    def __init__(self, width: int, sets: Sets, levels: list[slice]) -> None:
-        self.width, self.sets, self.levels = width, sets, levels
+    def __init__(self, width: int, sets: Sets, supersets: ArrayLike) -> None:
+        self.width, self.sets, self.round_off = width, sets, round_off(supersets)
         self.is_proper: BoolArray = sets != (1 << width) - 1
+        self.vacuous = np.zeros((len(sets), 1, 1))
+        self.vacuous[0] = 1
+
+    @functools.cached_property
+    def lower_levels(self) -> list[slice]:
+        """Slices of the sets after the first. No set has a strict superset in its own level."""
+        sizes = set_sizes(self.sets).reshape(len(self.sets), -1)
+        edges = np.flatnonzero((sizes[1:] != sizes[:-1]).any(axis=1)) + 1
+        return list(itertools.starmap(slice, itertools.pairwise([*edges.tolist(), len(sizes)])))
+
+    @abstractmethod
+    def above(self, numbers: Reals) -> Reals:
+        """For each set, the sum over its strict supersets."""
+
+    @abstractmethod
+    def inherited(self, totals: Reals) -> Reals:
+        """`above(numbers)`, from the totals `numbers + above(numbers)`.
+
+        This is a Möbius inversion without each set's own total, which may dwarf the rest.
+        """
 
     @abstractmethod
     def _places(self, sets: Sets) -> IntArray:
-        """The place of each set, for sets of shape `(entries, sources or 1, rows or 1)`."""
-
-    @abstractmethod
-    def above(self, numbers: WideArray, level: int) -> WideArray:
-        """For each set of a level, the sum over its strict supersets in the levels before."""
-
-    def above_each(self, numbers: WideArray) -> WideArray:
-        """For every set, the sum over its strict supersets."""
-        lower = [self.above(numbers, level) for level, _ in self.lower_levels()]
-        return WideArray.concatenate([numbers[:1] * 0, *lower])
+        """The place of each set, for sets that broadcast against numbers."""
 
     def of_rows(self, rows: BoolArray) -> "Lattice":
         """The lattice for the flagged rows alone."""
         return self
 
-    def lower_levels(self) -> Iterator[tuple[int, slice]]:
-        """The number and the slice of each level below the whole frame."""
-        return itertools.islice(enumerate(self.levels), 1, None)
+    def first(self, where: BoolArray) -> tuple[int, BoolArray]:
+        """The first flagged set, and the rows in which it is flagged."""
+        sets = np.broadcast_to(self.sets, where.shape)
+        mask = int(sets[where][0])
+        return mask, np.asarray((where & (sets == mask)).any(axis=(0, 1)))
 
-    def first(self, at: slice, where: BoolArray) -> int:
-        """The first flagged set of a level."""
-        return int(np.broadcast_to(self.sets[at], where.shape)[where][0])
-
-    def placed(self, sets: Sets, numbers: WideArray) -> WideArray:
+    def placed(self, sets: Sets, numbers: Reals) -> Reals:
         """Numbers on some of the sets, with zeros on the others."""
         entries, sources, rows = numbers.shape
-        places, flat = self._places(sets), (entries, sources * rows)
-        if places.shape[1:] == (1, 1):
+        places, count, flat = self._places(sets), len(self.sets), (entries, sources * rows)
+        shape = (count, sources, rows)
+        if places.ndim == 1 and not isinstance(numbers, WideArray):  # one mass has no padding
+            placed = np.zeros(shape)
+            placed[places] = numbers
+            return placed
+        if places.size == entries:
             places = places.reshape(entries)
         else:
             places = np.broadcast_to(places, numbers.shape).reshape(flat)
-        count = len(self.sets)
-        return numbers.reshape(flat).scatter(places, count).reshape((count, sources, rows))
+        sums = WideArray.of(numbers).reshape(flat).scatter(places, count).reshape(shape)
+        return sums if isinstance(numbers, WideArray) else sums.array
 
-    def spread(self, assignment: Assignment) -> WideArray:
-        """The inverse of `assignment`."""
+    def spread(self, assignment: Assignment) -> Reals:
+        """The inverse of `assignment`, as a wide array."""
         if not assignment.shape:
             assignment = assignment.broadcast_to((1, 1))
         return self.placed(assignment.sets, assignment.amounts)
 
-    def assignment(self, numbers: WideArray) -> Assignment:
-        """The numbers as a batch of shape `(sources, rows)`, or as one row if there is one."""
-        used = np.flatnonzero(numbers.nonzero.any(axis=(1, 2)))
-        sets, amounts = self.sets[used], numbers[used].narrowed()
+    def assignment(self, numbers: Reals) -> Assignment:
+        """Numbers on the first sets, as a batch of shape `(sources, rows)` or as its one row."""
+        if (entries := self._few_entries(numbers, self.sets)) is not None:
+            return Assignment.of(self.width, entries)
+        used = np.flatnonzero(nonzero(numbers).any(axis=(1, 2)))
+        sets, amounts = self.sets, WideArray.of(numbers).narrowed()
+        if len(used) < len(sets):
+            sets, amounts = sets[used], amounts[used]
         if amounts.shape[1:] == (1, 1):
             amounts = amounts.reshape((len(used),))
         return Assignment(self.width, sets, amounts, distinct=True)
 
-    def simple_factors(self, gains: WideArray, at: slice = slice(None)) -> list[Assignment]:
+    def simple_factors(self, gains: Reals, at: slice = slice(None)) -> list[Assignment]:
         """For each of some sets that has a gain, an assignment on that set and the whole frame.
 
         The gain is the ratio of the two amounts. Their moduli sum to 1, so no product overflows.
         """
         width, full, sets = self.width, (1 << self.width) - 1, self.sets[at]
-        if gains.shape[1:] == (1, 1) and gains.is_plain:
-            pairs = zip(sets.ravel().tolist(), gains.array.ravel().tolist(), strict=True)
-            shares = ((mask, gain, 1 + abs(gain)) for mask, gain in pairs if gain)
+        if (entries := self._few_entries(gains, sets)) is not None:
+            shares = [(mask, gain, 1 + abs(gain)) for mask, gain in entries.items()]
             return [Assignment.of(width, {x: gain / s, full: 1 / s}) for x, gain, s in shares]
-        rests, factors = 1 / (abs(gains) + 1), []
-        for k in np.flatnonzero(gains.nonzero.any(axis=(1, 2))):
-            rest = rests[k : k + 1]
-            amounts = WideArray.concatenate([gains[k : k + 1] * rest, rest]).narrowed()
+        factors = []
+        for k in np.flatnonzero(nonzero(gains).any(axis=(1, 2))):
+            gain = WideArray.of(gains[k : k + 1])
+            amounts = (
+                WideArray.of(joined([gain, np.ones(gain.shape)])) / (abs(gain) + 1)
+            ).narrowed()
             both = np.stack([sets[k], np.full_like(sets[k], full)])
+            if gain.shape[1:] == (1, 1):
+                both, amounts = both.ravel(), amounts.reshape((2,))
             factors.append(Assignment(width, both, amounts, distinct=True))
         return factors
 
+    @staticmethod
+    def _few_entries(numbers: Reals, sets: Sets) -> dict[int, float] | None:
+        """The numbers that are not zero by their sets, if they are one short row of doubles."""
+        if isinstance(numbers, WideArray) or not numbers.size == len(numbers) <= FEW_SETS:
+            return None
+        pairs = zip(sets.ravel().tolist(), numbers.ravel().tolist(), strict=False)
+        return {mask: number for mask, number in pairs if number}
 
-class _Shared(Lattice):
-    """One list of sets for all rows, with a level for each size. `None` means all subsets."""
 
-    def __init__(self, width: int, closed: Iterable[int] | None) -> None:
-        self._rising = np.arange(1 << width) if closed is None else as_sets(sorted(closed), width)
-        sizes = set_sizes(self._rising)
-        order = np.argsort(-sizes, kind="stable")
-        sets, sizes, self._order = self._rising[order], sizes[order], np.argsort(order)
-        edges = [0, *(np.flatnonzero(sizes[1:] != sizes[:-1]) + 1).tolist(), len(sets)]
-        levels = list(itertools.starmap(slice, itertools.pairwise(edges)))
-        super().__init__(width, sets[:, None, None], levels)
-        self._inside: FloatArray | None = None
-        if closed is None:
-            supersets = 2.0 ** (width - sizes)
-        else:
-            self._inside = np.zeros((len(sets), len(sets)))
-            for at in levels:
-                own = sets[at, None]
-                self._inside[at, : at.start] = own & sets[: at.start] == own
-            supersets = self._inside.sum(axis=1) + 1
-        self.round_off = round_off(supersets)[:, None, None]
+class _Listed(Lattice):
+    """A lattice that lists the supersets of each set."""
+
+    @abstractmethod
+    def _above_level(self, numbers: Reals, at: slice) -> Reals:
+        """`above` for the sets of one level, from the numbers on the levels before."""
+
+    def above(self, numbers: Reals) -> Reals:
+        lower = [self._above_level(numbers[: at.start], at) for at in self.lower_levels]
+        return joined([numbers[:1] * 0, *lower])
+
+    def inherited(self, totals: Reals) -> Reals:
+        numbers, levels = totals[:1], [totals[:1] * 0]
+        for at in self.lower_levels:
+            levels.append(self._above_level(numbers, at))
+            numbers = joined([numbers, totals[at] - levels[-1]])
+        return joined(levels)
+
+
+class SharedSets(_Listed):
+    """One list of sets for all rows, with a level for each size."""
+
+    def __init__(self, width: int, closed: Iterable[int]) -> None:
+        sets = as_sets(sorted(closed, key=int.bit_count, reverse=True), width)
+        count, self._order = len(sets), sets.argsort()
+        self._rising, inside = sets[self._order], np.zeros((count, count))
+        for at in blocks(count, count):
+            own = sets[at, None]
+            inside[at, : at.stop] = own & sets[: at.stop] == own
+        super().__init__(width, sets[:, None, None], inside.sum(axis=1)[:, None, None])
+        # A triangle of zeros and ones has an inverse of whole numbers, which comes out exactly.
+        self._inheriting = np.eye(count) - np.linalg.inv(inside) if count <= FEW_SETS else None
+        inside.ravel()[:: count + 1] = 0
+        self._inside = inside
 
     def _places(self, sets: Sets) -> IntArray:
         # Padding may lie on any set, and its zero may go anywhere.
         return self._order.take(self._rising.searchsorted(sets))
 
-    def above(self, numbers: WideArray, level: int) -> WideArray:
-        at = self.levels[level]
-        if self._inside is not None:
-            return _product(self._inside[at, : at.start], numbers[: at.start])
-        _, sources, rows = numbers.shape
-        known = numbers[: at.start].reshape((at.start, sources * rows))
-        dense = known.scatter(self.sets[: at.start, 0, 0], len(self.sets))
-        sums = _wide_superset_sums(dense)[self.sets[at, 0, 0]]
-        return sums.reshape((len(sums), sources, rows))
+    def _above_level(self, numbers: Reals, at: slice) -> Reals:
+        return _product(self._inside[at, : at.start], numbers)
 
-    def above_each(self, numbers: WideArray) -> WideArray:
-        if self._inside is None:
-            return super().above_each(numbers)
+    def above(self, numbers: Reals) -> Reals:
         return _product(self._inside, numbers)
 
-
-def _product(flags: FloatArray, numbers: WideArray) -> WideArray:
-    """For each row of flags, the sum of the numbers that it picks."""
-    sets, sources, rows = numbers.shape
-    if numbers.is_plain:
-        sums = flags.dot(numbers.array.reshape(sets, sources * rows))
-        return WideArray(sums.reshape(len(flags), sources, rows))
-    parts = (flags[part].T[:, :, None, None] for part in blocks(len(flags), sets * sources * rows))
-    return WideArray.concatenate([(numbers[:, None] * part).sum() for part in parts])
+    def inherited(self, totals: Reals) -> Reals:
+        if self._inheriting is None:
+            return super().inherited(totals)
+        return _product(self._inheriting, totals)
 
 
-class _OfEachRow(Lattice):
+class SetsOfEachRow(_Listed):
     """Falling bitmasks for each row, one to a level. Spare places repeat the whole frame."""
 
     def __init__(self, width: int, sets: Sets) -> None:
-        super().__init__(width, sets[:, None], [slice(at, at + 1) for at in range(len(sets))])
-        self._inside = [self.sets[:at] & own == own for at, own in enumerate(self.sets)]
-        self.round_off = round_off([inside.sum(axis=0) + 1 for inside in self._inside])
+        sets = sets[:, None]
+        self._inside = [sets[:at] & own == own for at, own in enumerate(sets)]
+        super().__init__(width, sets, [inside.sum(axis=0) + 1 for inside in self._inside])
+        self.lower_levels = [slice(at, at + 1) for at in range(1, len(sets))]
 
     def _places(self, sets: Sets) -> IntArray:
         return np.stack([(self.sets == masks).argmax(axis=0) for masks in sets])
 
+    def _above_level(self, numbers: Reals, at: slice) -> Reals:
+        inside: BoolArray = self._inside[at.start]
+        if isinstance(numbers, WideArray):
+            return (numbers * inside).sum()[None]
+        sums: FloatArray = np.einsum("ijk,ijk->jk", numbers, inside)
+        return sums[None]
+
     def of_rows(self, rows: BoolArray) -> Lattice:
-        return _OfEachRow(self.width, self.sets[:, 0, rows])
-
-    def above(self, numbers: WideArray, level: int) -> WideArray:
-        inside: BoolArray = self._inside[level]
-        return (numbers[:level] * inside).sum()[None]
+        return SetsOfEachRow(self.width, self.sets[:, 0, rows])
 
 
-def on_lattice(batches: Sequence[Assignment]) -> tuple[Lattice, WideArray]:
-    """One lattice for batches of one shape, and their amounts on it."""
-    width, rows = batches[0].width, math.prod(batches[0].shape)
-    sets, amounts = align(batches)
-    amounts = amounts.reshape((len(sets), len(batches), rows)).narrowed()
-    sets = sets.reshape(len(sets), 1 if sets.size == len(sets) else rows)
-    lattice = _lattice(width, sets, np.asarray(amounts.nonzero.any(axis=1)))
-    refuse_above_limit(len(lattice.sets), len(batches) * rows)
-    return lattice, lattice.placed(sets[:, None], amounts)
+class AllSubsets(Lattice):
+    """Every subset of the frame, with a level for each size."""
+
+    def __init__(self, width: int) -> None:
+        missing = width - np.bitwise_count(np.arange(1 << width))
+        sets = missing.argsort(kind="stable")
+        self._order = np.empty_like(sets)
+        self._order[sets] = np.arange(1 << width)
+        supersets = 1 << missing[sets, None, None].astype(np.int64)
+        super().__init__(width, sets[:, None, None], supersets)
+
+    def _places(self, sets: Sets) -> IntArray:
+        return self._order.take(sets)
+
+    def above(self, numbers: Reals) -> Reals:
+        return self._over_strict_supersets(numbers, sign=1)
+
+    def inherited(self, totals: Reals) -> Reals:
+        return -self._over_strict_supersets(totals, sign=-1)
+
+    def _over_strict_supersets(self, numbers: Reals, sign: int) -> Reals:
+        """Sums in which each further element of a superset multiplies its term by `sign`."""
+        numbers, shape = numbers[self._order], numbers.shape
+        step = 1 if isinstance(numbers, WideArray) else _BITS_PER_PRODUCT
+        sums = numbers * 0
+        for done in range(0, self.width, step):
+            bits = min(step, self.width - done)
+            split = (1 << done, 1 << bits, (shape[0] >> done + bits) * shape[1] * shape[2])
+            terms = (numbers + sums).reshape(split)
+            if isinstance(terms, WideArray):
+                further = joined([terms[:, 1:] * sign, terms[:, 1:] * 0], axis=1)
+            elif split[2] == 1:
+                further = terms[..., 0] @ _strict_supersets(bits, sign).T
+            else:
+                further = _strict_supersets(bits, sign) @ terms
+            sums = sums + further.reshape(shape)
+        return sums[self.sets.ravel()]
 
 
-def in_shape(assignment: Assignment, shape: Shape) -> Assignment:
-    """An assignment from a lattice, in the shape that its batch had."""
-    if assignment.shape == shape:
-        return assignment
-    rows = np.arange(math.prod(shape)).reshape(shape)
-    return assignment.take(rows) if assignment.shape else assignment.broadcast_to(shape)
+@functools.cache
+def _strict_supersets(bits: int, sign: int) -> FloatArray:
+    one_bit = np.array([[1.0, sign], [0.0, 1.0]])
+    return np.asarray(functools.reduce(np.kron, [one_bit] * bits) - np.eye(1 << bits))
 
 
-def in_all_rows(numbers: WideArray, rows: BoolArray) -> WideArray:
-    """Numbers that were computed for the flagged rows, with zeros for the other rows."""
-    return numbers[:, :, np.maximum(rows.cumsum() - 1, 0)] * rows
-
-
-def chosen(condition: BoolArray, numbers: WideArray, otherwise: WideArray) -> WideArray:
-    """As `numpy.where`."""
-    if numbers.is_plain and otherwise.is_plain:
-        return WideArray(np.where(condition, numbers.array, otherwise.array))
-    return numbers * condition + otherwise * ~condition
-
-
-def significant(numbers: WideArray, error: WideArray) -> WideArray:
-    """The numbers, with zero for those that are no larger than their error."""
-    if numbers.is_plain and error.is_plain:
-        return WideArray(np.where(np.abs(numbers.array) > error.array, numbers.array, 0))
-    return numbers * (abs(numbers) > error)
-
-
-def _lattice(width: int, sets: Sets, is_focal: BoolArray) -> Lattice:
-    """The cheapest lattice that holds the focal sets, which have the shape `(entries, rows)`."""
-    if sets.shape[1] == 1:
-        distinct = sets[is_focal.any(axis=1), 0].tolist()
-    else:
-        distinct = factorize(sets[is_focal], width)[0].tolist()
-    if closed := intersections(width, distinct, _FEW_SETS):
-        return _small_lattice(width, frozenset(closed))
-    most = min(MAX_SETS, 8 << width // 2)  # past this, all subsets are quicker
-    if is_focal.shape[1] > 1:
-        whole = as_sets((1 << width) - 1, width)
-        own = np.where(is_focal, sets, whole)
-        rows_differ = 2 * (own != whole).sum(axis=0).max() <= len(distinct)
-        limit = most if width > MAX_DENSE_WIDTH else most // 4
-        if rows_differ and (by_row := _intersections_by_row(own, whole, limit)) is not None:
-            return _OfEachRow(width, by_row)
-    closed = intersections(width, distinct, most)
-    if closed is None and width > MAX_DENSE_WIDTH:
-        raise TooLargeError(
-            f"The focal sets have more than {MAX_SETS:,} intersections, which is the limit on "
-            f"frames of more than {MAX_DENSE_WIDTH} elements. Reduce the focal sets with "
-            "toolbox.summarize, or merge labels with toolbox.coarsen."
-        )
-    return _Shared(width, closed)
-
-
-_small_lattice = functools.lru_cache(256)(_Shared)
-
-
-def intersections(width: int, generators: Iterable[int], most: int) -> set[int] | None:
-    """The whole frame and all intersections of the sets; None if there are more than `most`."""
-    closed = {(1 << width) - 1}
-    for generator in generators:
-        if generator not in closed:
-            closed |= {generator & other for other in closed}
-        if len(closed) > most:
-            return None
-    return closed
-
-
-def _intersections_by_row(generators: Sets, whole: Sets, most: int) -> Sets | None:
-    closed = np.full_like(generators[:1], whole)
-    for generator in _without_repeats(generators, whole):
-        closed = _without_repeats(np.concatenate([closed, closed & generator]), whole)
-        if len(closed) > most:
-            return None
-        refuse_above_limit(len(closed) ** 2 // 16, closed.shape[1])  # a byte for each pair
-    return closed[::-1]
-
-
-def _without_repeats(sets: Sets, whole: Sets) -> Sets:
-    """The distinct sets of each column in rising order, filled up with the whole frame."""
-    sets = np.sort(sets, axis=0)
-    sets[1:][sets[1:] == sets[:-1]] = whole
-    sets.sort(axis=0)
-    return sets[: (sets != whole).sum(axis=0).max() + 1]
+def _product(matrix: FloatArray, numbers: Reals) -> Reals:
+    """The matrix times the numbers, along their first axis."""
+    sets, sources, rows = numbers.shape
+    if not isinstance(numbers, WideArray):
+        sums: FloatArray = matrix.dot(numbers.reshape(sets, sources * rows))
+        return sums.reshape(len(matrix), sources, rows)
+    if numbers.is_plain:
+        return WideArray.of(_product(matrix, numbers.array))
+    parts = (matrix[at].T[:, :, None, None] for at in blocks(len(matrix), sets * sources * rows))
+    return WideArray.concatenate([(numbers[:, None] * part).sum() for part in parts])
 
 
 def round_off(terms: ArrayLike, epsilon: float = _EPSILON) -> FloatArray:
     """The error of a signed sum of this many terms, relative to the largest."""
     return np.asarray(8 * epsilon * np.sqrt(terms))
-
-
-def _wide_superset_sums(numbers: WideArray) -> WideArray:
-    if numbers.is_plain:
-        return WideArray(superset_sums(numbers.array))
-    shape = numbers.shape
-    for bit in range(len(numbers).bit_length() - 1):
-        halves = numbers.reshape((len(numbers) >> bit + 1, 2, 1 << bit, shape[1]))
-        without, within = halves[:, :1], halves[:, 1:]
-        numbers = WideArray.concatenate([without + within, within], axis=1).reshape(shape)
-    return numbers

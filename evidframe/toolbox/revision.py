@@ -7,9 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evidframe._storage import Assignment, WideArray, conjunction, disjunction
-from evidframe.arrays import BoolArray
 from evidframe.errors import (
-    InvalidMassError,
     SettingError,
     TooLargeError,
     TotalConflictError,
@@ -17,25 +15,12 @@ from evidframe.errors import (
     in_rows,
 )
 from evidframe.roles.kinds import Mass
-from evidframe.roles.sources import uniform
-from evidframe.toolbox.checks import RealKind, whole_number
-from evidframe.toolbox.lattice import (
-    NEGLIGIBLE_DEFICIT,
-    Lattice,
-    chosen,
-    in_all_rows,
-    in_shape,
-    on_lattice,
-)
+from evidframe.toolbox.checks import whole_number
 from evidframe.values.frames import Hypothesis
 from evidframe.values.mass_function import checked_reliability
-from evidframe.values.masses import OpenMass, RealMass
 
 MAX_CONTEXTS = 20
 _TIE = 1e-12
-_INPUT_ERROR = 8  # fused masses carry more round-off than typed ones
-_FAINT = 1e-8  # a mass this small against its set's commonality has lost half its digits
-_DWARFED = 1e-4  # a fused mass this small against that commonality tells much more
 
 
 def condition(mass: Mass, given: Hypothesis) -> Mass:
@@ -49,7 +34,7 @@ def condition(mass: Mass, given: Hypothesis) -> Mass:
         UndefinedError: In a closed world, the masses rule the set out.
 
     Examples:
-        >>> from evidframe import Frame
+        >>> from evidframe import Frame, RealMass
         >>> frame = Frame.of(["a", "b", "c"])
         >>> condition(RealMass(frame, {"a": 0.5, "b": 0.1, frame.theta: 0.4}), ("b", "c"))
         RealMass on {a, b, c}
@@ -74,7 +59,7 @@ def decondition(mass: Mass, given: Hypothesis) -> Mass:
     conditioned on $B$, it is the least committed: the ballooning extension of Smets (1993).
 
     Examples:
-        >>> from evidframe import Frame
+        >>> from evidframe import Frame, RealMass
         >>> frame = Frame.of(["a", "b", "c"])
         >>> decondition(RealMass(frame, {"b": 0.2, ("b", "c"): 0.8}), ("b", "c"))
         RealMass on {a, b, c}
@@ -84,77 +69,6 @@ def decondition(mass: Mass, given: Hypothesis) -> Mass:
     frame = mass.frame
     otherwise = Assignment.of(frame.width, {frame.full ^ frame.encode(given): 1.0})
     return mass.from_assignment(frame, disjunction([mass, otherwise]))
-
-
-def decombine(mass: RealKind, source: RealKind) -> RealKind:
-    r"""Take a source back out of a fusion, by dividing commonalities: Smets's decombination.
-
-    $$q_1(A) \propto q_{12}(A) / q_2(A)$$
-
-    It undoes Dempster's rule for `RealMass`, and the conjunctive rule for `OpenMass`. Its limit
-    is that of `conjunctive_weights`. A small mass comes back unless the source moved some 1e13
-    times as much onto the same set, in which case the fused mass no longer records it.
-
-    Raises:
-        UndefinedError: The source has no mass on Θ, so it has erased some of the rest.
-        InvalidMassError: The source cannot have been part of the fusion.
-
-    Examples:
-        >>> from evidframe import Frame
-        >>> frame = Frame.of(["a", "b"])
-        >>> fused = RealMass(frame, {"a": 0.84, frame.theta: 0.16})
-        >>> decombine(fused, RealMass(frame, {"a": 0.6, frame.theta: 0.4}))
-        RealMass on {a, b}
-          {a}  0.6
-          Θ    0.4
-    """
-    mass, source = uniform([mass, source], (RealMass, OpenMass), "decombine", may_mix=False)
-    lattice, both = on_lattice([mass.assignment, source.assignment])
-    if not (defined := both.nonzero[0, 1]).all():
-        raise UndefinedError(
-            f"A source with no mass on Θ{in_rows(~defined.reshape(mass.shape))} cannot be taken "
-            "out again: it has erased what the others said of the sets that it rules out."
-        )
-    common = both + lattice.above_each(both)
-    divisor, removed = common[:, 1:], both[:, 1:]
-    ratio, most = common[:, :1] / divisor, both[:, :1] / divisor
-    precision = _INPUT_ERROR * lattice.round_off
-    coarse, faint, deficit = ratio * precision, ratio * _FAINT, ratio * -NEGLIGIBLE_DEFICIT
-    is_dwarfed = most.nonzero & (most < ratio * _DWARFED)
-    errors, rest = chosen(coarse < most, coarse, most), ratio[:1]
-    for level, at in lattice.lower_levels():
-        masses, error = ratio[at] - lattice.above(rest, level), errors[at]
-        if not mass.is_open:  # normalising has dropped the mass of ∅
-            masses = masses * (lattice.sets[at] != 0)
-        if (negative := masses < deficit[at]).any():
-            culprit = mass.frame.describe(lattice.first(at, negative))
-            raise InvalidMassError(
-                f"This source cannot have been part of the fusion: without it, {culprit} would "
-                f"have a negative mass{in_rows(negative.any(axis=0).reshape(mass.shape))}."
-            )
-        if (is_faint := is_dwarfed[at] & (masses < faint[at])).any():
-            # A commonality hides a faint mass. The set's own fused mass shows it, less the part
-            # that the source moved there from larger sets.
-            rows = np.asarray(is_faint.any(axis=(0, 1)))
-            moved, doubt = (
-                _moved(lattice, known, removed, rows)[at] / divisor[at]
-                for known in (rest, errors[: at.start])
-            )
-            doubt = doubt + most[at] * precision[at]
-            is_better = is_faint & (doubt < coarse[at])
-            masses = chosen(is_better, most[at] - moved, masses)
-            error = chosen(is_better, doubt, error)
-            errors = WideArray.concatenate([errors[: at.start], error, errors[at.stop :]])
-        rest = WideArray.concatenate([rest, abs(masses) * ((masses > error) & (error < most[at]))])
-    remaining = in_shape(lattice.assignment(rest), mass.shape)
-    return mass.from_assignment(mass.frame, remaining.rescaled())
-
-
-def _moved(lattice: Lattice, masses: WideArray, source: WideArray, rows: BoolArray) -> WideArray:
-    """The conjunction of masses on the first sets of a lattice with a source, in some rows."""
-    part = lattice.of_rows(rows)
-    joint = conjunction([part.assignment(each[:, :, rows]) for each in (masses, source)])
-    return in_all_rows(part.spread(joint), rows)
 
 
 # Any, because the keys of a Mapping are invariant.
@@ -174,7 +88,7 @@ def contextual_discount(mass: Mass, *, reliability: Mapping[Any, ArrayLike]) -> 
             sets, so there may be 20 at most.
 
     Examples:
-        >>> from evidframe import Frame
+        >>> from evidframe import Frame, RealMass
         >>> m = RealMass(Frame.of(["free", "occupied"]), {"free": 0.5, "occupied": 0.5})
         >>> contextual_discount(m, reliability={"occupied": 0.8})
         RealMass on {free, occupied}
@@ -212,7 +126,7 @@ def summarize(mass: Mass, focal_sets: int) -> Mass:
         focal_sets: The most that a row may have afterwards, the union included and ∅ aside.
 
     Examples:
-        >>> from evidframe import Frame
+        >>> from evidframe import Frame, RealMass
         >>> summarize(RealMass(Frame.of(["a", "b", "c"]), {"a": 0.7, "b": 0.2, "c": 0.1}), 2)
         RealMass on {a, b, c}
           {a}     0.7
