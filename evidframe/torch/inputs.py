@@ -73,4 +73,4 @@ def summing_to_one(amounts: WideTensor, dtype: torch.dtype, what: str) -> WideTe
             f"The {what} sum to {sums[off].flat[0]:.9g}{in_rows(off)}, not 1. Divide them by their "
             "sum if that is what you mean, or make them with a softmax."
         )
-    return amounts / total
+    return amounts.over(total)

@@ -62,7 +62,7 @@ class TensorMass:
         device, dtype = inputs.common_device(x.device for x in given), inputs.common_dtype(given)
         columns = [_as_tensor(value, device, "A mass") for value in entries.values()]
         shape = common_shape(*{tuple(column.shape) for column in columns})
-        stacked = torch.stack([in_doubles(column).expand(shape) for column in columns])
+        stacked = torch.stack([WideTensor.of_tensor(x).tensor.expand(shape) for x in columns])
         self._mass = _checked(frame, as_sets(list(entries), frame.width), stacked, dtype, kind)
         self._dtype = dtype.to_real()
 
@@ -100,22 +100,22 @@ class TensorMass:
         $$m(\{\theta_i\}) = e_i / S, \qquad m(\Theta) = n / S, \qquad S = n + \sum_i e_i$$
         """
         values = _by_label(frame, evidence, "amounts of evidence")
-        inputs.require_between(values, 0, math.inf, "Evidence must be finite and not negative")
-        return cls._of_evidence(frame, WideTensor.of_tensor(values), inputs.common_dtype([values]))
+        if not (amounts := WideTensor.of_tensor(values)).is_never_negative():
+            inputs.require_between(values, 0, math.inf, "Evidence must be finite and not negative")
+        return cls._of_evidence(frame, amounts, inputs.common_dtype([values]))
 
     @classmethod
     def from_logits(cls, frame: Frame, logits: Tensor) -> Self:
         """`from_dirichlet` of `exp(logits)`, for logits of any size. `-inf` is no evidence."""
         values = _by_label(frame, logits, "logits")
         inputs.require_between(values, -math.inf, math.inf, "A logit must be finite or -inf")
-        evidence = WideArray.exp(WideTensor.of_tensor(values).array)
+        evidence = WideTensor.on(values.device, WideArray.exp(WideTensor(in_doubles(values)).array))
         return cls._of_evidence(frame, evidence, inputs.common_dtype([values]))
 
     @classmethod
-    def _of_evidence(cls, frame: Frame, evidence: WideArray, dtype: torch.dtype) -> Self:
-        doubt = WideArray(np.full((1, *evidence.shape[1:]), float(frame.width)))
-        amounts = WideArray.concatenate([evidence, doubt])
-        masses = (amounts / amounts.sum()).narrowed()
+    def _of_evidence(cls, frame: Frame, evidence: WideTensor, dtype: torch.dtype) -> Self:
+        amounts = evidence.with_last(frame.width)
+        masses = amounts.over(amounts.sum()).narrowed()
         return cls._of(_unit(frame, labels_and_theta(frame.width), masses), dtype)
 
     @classmethod

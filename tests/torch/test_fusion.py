@@ -212,6 +212,12 @@ def test_equal_sources_and_zero_evidence_give_finite_gradients(name):
     assert evidence.grad.isfinite().all()
 
 
+def test_a_gradient_beyond_half_precision_overflows_for_the_scaler_to_see():
+    tiny = torch.tensor([2**-14, 1 - 2**-11, 0], dtype=torch.float16, requires_grad=True)
+    (64 * TensorMass.from_probabilities(FRAME, tiny).log_mass("a")).backward()
+    assert tiny.grad[0] == math.inf
+
+
 def test_a_gradient_beyond_single_precision_stays_finite():
     logits = torch.tensor([[0.0, -200, -200], [-95, 0, -200]], requires_grad=True)
     fused = fuse(DEMPSTER, [TensorMass.from_probabilities(FRAME, p) for p in logits.softmax(-1)])

@@ -17,17 +17,12 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 _Axes: TypeAlias = int | tuple[int, ...] | None
-_HEADROOM = 16  # so that a few of the largest gradients can still be added up
 
 
 def in_doubles(tensor: Tensor) -> Tensor:
-    """The tensor in double precision. A gradient too large for its own type stays finite."""
+    """The tensor in double precision."""
     dtype = torch.complex128 if tensor.is_complex() else torch.float64
-    doubles = tensor.to(dtype, memory_format=torch.contiguous_format)
-    if tensor.dtype != dtype and doubles.requires_grad and not tensor.is_complex():
-        most = torch.finfo(tensor.dtype).max / _HEADROOM
-        doubles.register_hook(lambda g: g if g is None else g.clamp(-most, most))  # type: ignore[no-untyped-call]
-    return doubles
+    return tensor.to(dtype, memory_format=torch.contiguous_format)
 
 
 def from_numpy(numbers: ArrayLike, device: torch.device) -> Tensor:

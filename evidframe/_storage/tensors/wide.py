@@ -21,8 +21,10 @@ _Operand: TypeAlias = WideArray | ArrayLike | Tensor
 
 _MAX_SPAN = 500  # a gradient spans as much as its number, and both must fit in a double
 _MAX_SHIFT = 900
-_SINGLE_SPAN = 150  # that of every number in single precision
+_SINGLE_RANGE = torch.float32, torch.bfloat16
+_TINY_SINGLE, _HUGE_SINGLE = 2.0**-64, 2.0**124  # a few of the latter can still be added up
 _BITS = 53
+_BELOW_ALL = -(2**62)
 _MANY_BLOCKS = range(8, 4096)
 
 
@@ -35,20 +37,27 @@ class WideTensor(WideArray):
     gradients are scaled just as the numbers are.
     """
 
-    __slots__ = ("_blocks", "_fraction", "_has_no_negatives", "_power", "_span")
+    __slots__ = ("_blocks", "_fraction", "_least", "_power", "_span")
     has_gradients = True
 
     def __init__(self, fraction: Tensor, power: Tensor | None = None, span: float = math.inf):
         """Hold `fraction * 2**power`, where `|log2(fraction)| <= span` unless it is zero."""
         self._fraction, self._power, self._span = fraction, power, span
-        self._has_no_negatives = False  # until a measurement shows it
+        self._least = -math.inf  # no fraction is smaller, and if it is finite then so are they
         self._blocks: Sequence[WideTensor] = ()
 
     @classmethod
     def of_tensor(cls, tensor: Tensor) -> WideTensor:
         """Wrap a tensor of any precision."""
-        is_double = tensor.dtype in (torch.float64, torch.complex128)
-        return cls(functions.in_doubles(tensor), None, math.inf if is_double else _SINGLE_SPAN)
+        wide = cls(functions.in_doubles(tensor))
+        if tensor.dtype in _SINGLE_RANGE and wide._fraction.requires_grad:
+            wide._measured()
+            # Beside a tiny number the slope may be too large for the tensor. As infinity, it would
+            # turn into NaN in the softmax that made the number. Half precision is left alone,
+            # since its gradient scaler needs to see an overflow.
+            if wide._least < _TINY_SINGLE:
+                wide._fraction.register_hook(_within_single_range)  # type: ignore[no-untyped-call]
+        return wide
 
     @classmethod
     def on(cls, device: torch.device, numbers: _Operand) -> WideTensor:
@@ -130,9 +139,9 @@ class WideTensor(WideArray):
 
     def is_never_negative(self) -> bool:
         """Whether every number is real, finite, and 0 or more."""
-        if not self._has_no_negatives:
+        if self._least < 0:
             self._measured()
-        return self._has_no_negatives
+        return self._least >= 0
 
     def detached(self) -> WideArray:
         fraction = self._fraction.numpy(force=True).copy()
@@ -214,6 +223,19 @@ class WideTensor(WideArray):
     def sum(self) -> WideTensor:
         terms, power = (self._fraction, None) if self._power is None else self._on_one_scale()
         return self._added(terms, power, lambda x: x.sum(0))
+
+    def with_last(self, number: int) -> WideTensor:
+        """With one more entry along the first axis, which holds a positive whole number."""
+        last = self._fraction.new_full((1, *self.shape[1:]), number)
+        joined = self._joining([self, WideTensor(last, span=math.log2(number))], 0)
+        joined._least = min(self._least, number)
+        return joined
+
+    def over(self, total: WideTensor) -> WideTensor:
+        """The numbers over their own sum, which is not zero. What is known of their signs stays."""
+        shares = self / total
+        shares._least = 0 if self._least >= 0 else -math.inf
+        return shares
 
     def prod(self) -> WideTensor:
         factors = self
@@ -315,14 +337,14 @@ class WideTensor(WideArray):
         return WideTensor(move(self._fraction), power, self._span)
 
     def _measured(self) -> float:
-        """The span as it really is. The same look shows whether a number is negative."""
+        """The span as it really is. The same look shows the least number."""
         numbers = self._fraction.detach()
         if not numbers.numel():
-            self._has_no_negatives = not self.is_complex
+            self._least = -math.inf if self.is_complex else 0
             return 0
         numbers = numbers.abs() if self.is_complex else numbers
         least, most = (x.item() for x in numbers.aminmax())
-        self._has_no_negatives = least >= 0 and most < math.inf and not self.is_complex
+        self._least = least if most < math.inf and not self.is_complex else -math.inf
         if not least > 0:
             moduli = numbers.abs().masked_fill_(numbers == 0, 1)
             least, most = (x.item() for x in moduli.aminmax())
@@ -358,7 +380,8 @@ class WideTensor(WideArray):
         return WideTensor(total, power)
 
 
-_BELOW_ALL = -(2**62)
+def _within_single_range(gradient: Tensor | None) -> Tensor | None:
+    return None if gradient is None else gradient.clamp(-_HUGE_SINGLE, _HUGE_SINGLE)
 
 
 def _ranks(fraction: Tensor, power: Tensor) -> Tensor:
