@@ -4,13 +4,12 @@
 
 from typing import Any
 
-from evidframe.errors import DataError, nearest
+from evidframe.errors import DataError
+from evidframe.io.strict_json import by_name, fields, inside, integers, items, reals, text
 from evidframe.networks import Network, Piece, joint, k_out_of_n_gate
 from evidframe.networks.pieces import Gate, Joint
 from evidframe.values.frames import Frame, Label
 from evidframe.values.portable import frame_from_json, frame_to_json, set_from_json, set_to_json
-
-_KINDS = {dict: "an object", list: "a list", str: "text", int: "a whole number"}
 
 
 def network_json(network: Network) -> dict[str, Any]:
@@ -46,53 +45,45 @@ def _piece_json(piece: Joint | Gate, frames: dict[str, Frame]) -> dict[str, Any]
 
 def network_from(saved: Any) -> Network:
     """The inverse of `network_json`. A key that is unknown or missing is an error."""
-    _require(saved, "The network", {"variables": dict, "pieces": list})
-    frames = {name: frame_from_json(frame) for name, frame in saved["variables"].items()}
-    pieces = [_piece_from(x, f"Piece {at}", frames) for at, x in enumerate(saved["pieces"])]
+    saved = fields(saved, ["variables", "pieces"])
+    with inside("'variables'"):
+        frames = {name: frame_from_json(x) for name, x in by_name(saved["variables"]).items()}
+    pieces = []
+    for at, piece in enumerate(items(saved, "pieces")):
+        with inside(f"piece {at}"):
+            pieces.append(_piece_from(piece, frames))
     return Network(frames, pieces)
 
 
-def _piece_from(saved: Any, place: str, frames: dict[str, Frame]) -> Piece:
-    if isinstance(saved, dict) and saved.keys() & {"output", "inputs"}:
-        _require(saved, place, {"name": str, "output": str, "inputs": list, "k": int})
-        return k_out_of_n_gate(**saved)
-    _require(saved, place, {"name": str, "variables": list, "focal": list}, {"given": dict})
+def _piece_from(saved: Any, frames: dict[str, Frame]) -> Piece:
+    if by_name(saved).keys() & {"output", "inputs"}:
+        fields(saved, ["name", "output", "inputs", "k"])
+        return k_out_of_n_gate(
+            output=text(saved, "output"),
+            inputs=items(saved, "inputs"),
+            k=integers(saved, "k", None).item(),
+            name=text(saved, "name"),
+        )
+    variables = items(fields(saved, ["name", "variables", "focal"], ["given"]), "variables")
 
     def label_from(variable: Any, label: Any) -> Any:
         """A compound label is rebuilt here. The network checks all others, and names the piece."""
         if isinstance(label, dict) and isinstance(variable, str) and variable in frames:
             [label] = frames[variable].decode(set_from_json(frames[variable], [label]))
         elif type(label) not in (str, int):
-            raise DataError(f"{place} has {label!r:.60} where a label belongs.")
+            raise DataError(f"There is {label!r:.60} where a label belongs.")
         return label
 
     def cell_from(cell: Any) -> Any:
-        fits = isinstance(cell, list) and len(cell) == len(saved["variables"])
-        return list(map(label_from, saved["variables"], cell)) if fits else cell
+        fits = isinstance(cell, list) and len(cell) == len(variables)
+        return list(map(label_from, variables, cell)) if fits else cell
 
     focal = []
-    for entry in saved["focal"]:
-        _require(entry, f"A focal set of {place.lower()}", {"set": object, "mass": object})
-        if isinstance(cells := entry["set"], list):
-            cells = list(map(cell_from, cells))
-        if type(entry["mass"]) not in (int, float):
-            raise DataError(f"{place} has the mass {entry['mass']!r:.60}, which is not a number.")
-        focal.append((cells, entry["mass"]))
-    given = {parent: label_from(parent, x) for parent, x in saved.get("given", {}).items()}
-    return joint(saved["variables"], focal, given=given, name=saved["name"])
-
-
-def _require(
-    saved: Any, place: str, required: dict[str, type], optional: dict[str, type] | None = None
-) -> None:
-    """Refuse an object unless it has just these keys, with values of these types."""
-    if not isinstance(saved, dict):
-        raise DataError(f"{place} must be an object, not {saved!r:.60}.")
-    known = required | (optional or {})
-    for key, value in saved.items():
-        if key not in known:
-            raise DataError(f"{place} has the unknown key {key!r}.{nearest(key, known)}")
-        if known[key] not in (object, type(value)):
-            raise DataError(f"{place} needs {_KINDS[known[key]]} for {key!r}, not {value!r:.60}.")
-    if missing := [key for key in required if key not in saved]:
-        raise DataError(f"{place} lacks the key {missing[0]!r}.")
+    for at, entry in enumerate(items(saved, "focal")):
+        with inside(f"focal set {at}"):
+            if isinstance(cells := fields(entry, ["set", "mass"])["set"], list):
+                cells = list(map(cell_from, cells))
+            focal.append((cells, reals(entry, "mass", None).item()))
+    with inside("'given'"):
+        given = {name: label_from(name, x) for name, x in by_name(saved.get("given", {})).items()}
+    return joint(variables, focal, given=given, name=text(saved, "name"))

@@ -50,6 +50,13 @@ def items(saved: Json, key: str) -> list[Json]:
     return value
 
 
+def text(saved: Json, key: str) -> str:
+    """The value of a key that holds text."""
+    if not isinstance(value := saved[key], str):
+        raise DataError(f"{key!r} should be text, not {value!r:.60}.")
+    return value
+
+
 def shape_in(saved: Json) -> Shape:
     """The value of the key `shape`."""
     lengths = items(saved, "shape")

@@ -175,12 +175,12 @@ def test_a_saved_network_is_equal_and_gives_the_same_bits(network):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"pieces"', '"peices"', "unknown key 'peices'. Did you mean 'pieces'"),
-        ('"given"', '"givn"', "Piece 1 has the unknown key 'givn'"),
-        ('"mass": 1.0', '"mass": 1.0, "imag": 0', "focal set of piece 2 has the unknown key"),
-        ('"mass": 1.0', '"mass": true', "not a number"),
-        (', "k": 2', "", "Piece 3 lacks the key 'k'"),
-        ('"k": 2', '"k": "2"', "whole number for 'k'"),
+        ('"pieces"', '"peices"', "key 'peices' is unknown. Did you mean 'pieces'"),
+        ('"given"', '"givn"', "piece 1: The key 'givn' is unknown"),
+        ('"mass": 1.0', '"mass": 1.0, "imag": 0', "piece 2, focal set 0: The key 'imag'"),
+        ('"mass": 1.0', '"mass": true', "True where a number belongs"),
+        (', "k": 2', "", "piece 3: The key 'k' is missing"),
+        ('"k": 2', '"k": "2"', "'k' holds '2' where a whole number"),
         ("[[1]]", "[[true]]", "True where a label belongs"),
     ],
 )
