@@ -31,23 +31,28 @@ class Sources(Generic[Out_co]):
         masses: For each source, a batch with a mass function for each row.
         present: Flags of shape `(sources, rows)`. The mass of an absent source is vacuous.
         names: The name of each source.
+        share_features: Whether every source reads every feature, so that they fail together.
     """
 
     masses: Sequence[Out_co]
     present: BoolArray
     names: Sequence[str]
+    share_features: bool = False
 
     @staticmethod
-    def from_batch(batch: Mass, present: BoolArray, names: Sequence[str]) -> Sources[Mass]:
+    def from_batch(
+        batch: Mass, present: BoolArray, names: Sequence[str], *, share_features: bool = False
+    ) -> Sources[Mass]:
         """From one batch of shape `(sources, rows)`."""
-        return Sources(_Layers(batch), present, names)
+        return Sources(_Layers(batch), present, names, share_features)
 
     @staticmethod
     def concatenate(chunks: Sequence[Sources[Mass]]) -> Sources[Mass]:
         """The rows of several chunks of the same sources, one after another."""
         batches = zip(*(chunk.masses for chunk in chunks), strict=True)
         present = np.concatenate([chunk.present for chunk in chunks], axis=1)
-        return Sources([parts[0].concatenate(parts) for parts in batches], present, chunks[0].names)
+        masses = [parts[0].concatenate(parts) for parts in batches]
+        return attrs.evolve(chunks[0], masses=masses, present=present)
 
     @property
     def by_name(self) -> Given[Out_co]:
@@ -71,7 +76,7 @@ class Sources(Generic[Out_co]):
             masses = list((batch if batch.shape[1] == 1 else batch[:, at]).rows())
         else:
             masses = [mass[at] for mass in self.masses]
-        return Sources(masses, self.present[:, at], self.names)
+        return Sources(masses, self.present[:, at], self.names, self.share_features)
 
     def _holds(self, kind: type[MassFunction], rows: int) -> bool:
         """Whether each source has a name, and a mass of this kind and a flag for each row."""

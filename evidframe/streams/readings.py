@@ -23,7 +23,9 @@ Generated: TypeAlias = Sources[MassFunction] | Iterable[Sources[MassFunction]]
 """What the `sources` method of a fitted generator or estimator gives."""
 
 
-def by_name(readings: Readings | Generated, present: Flags | None) -> tuple[Readings, Flags | None]:
+def by_name(
+    readings: Readings | Generated, present: Flags | None, watch: bool
+) -> tuple[Readings, Flags | None]:
     """Readings and their flags in dictionaries. The rows of generated sources are one batch."""
     if isinstance(readings, Mapping):
         return readings, present
@@ -36,12 +38,12 @@ def by_name(readings: Readings | Generated, present: Flags | None) -> tuple[Read
             "A tracker takes readings by the names of their sources, as in {'radar': mass}, or "
             f"the `sources` of a fitted estimator, not {readings!r:.60}."
         )
-    names, whole = _names(chunks[0]), Sources.concatenate(chunks)
+    names, whole = _names(chunks[0], watch), Sources.concatenate(chunks)
     flags = dict(zip(names, whole.present, strict=True))
     return dict(zip(names, whole.masses, strict=True)), {**flags, **(present or {})}
 
 
-def as_steps(stream: Iterable[Readings] | Generated) -> Iterator[Readings]:
+def as_steps(stream: Iterable[Readings] | Generated, watch: bool) -> Iterator[Readings]:
     """A stream as updates: one for each dictionary, and one for each row of generated sources."""
     if isinstance(stream, Mapping):
         raise KindError("`follow` takes a list with the readings of each step. Call `update`.")
@@ -49,12 +51,21 @@ def as_steps(stream: Iterable[Readings] | Generated) -> Iterator[Readings]:
         if not isinstance(item, Sources):
             yield item
             continue
-        names, rows = _names(item), zip(*(batch.rows() for batch in item.masses), strict=True)
+        names, rows = (
+            _names(item, watch),
+            zip(*(batch.rows() for batch in item.masses), strict=True),
+        )
         for masses, flags in zip(rows, item.present.T.tolist(), strict=True):
             yield {name: m for name, m, flag in zip(names, masses, flags, strict=True) if flag}
 
 
-def _names(sources: Sources[MassFunction]) -> list[str]:
+def _names(sources: Sources[MassFunction], watch: bool) -> list[str]:
+    if watch and sources.share_features:
+        raise SettingError(
+            "Each of these sources reads every column, so a failed sensor would mislead them all "
+            "and the tracker could not find it. Use an estimator with one source for each sensor, "
+            "such as EvidentialClassifier('xu'), or give the tracker watch=False."
+        )
     names = list(sources.names)
     if repeated := [name for name in names if names.count(name) > 1]:
         raise SettingError(f"Each source needs its own name, but {repeated[0]!r} is used twice.")

@@ -150,7 +150,7 @@ class Tracker(Generic[Out_co]):
         shape = last.fused.shape
         flags: Mapping[str, BoolArray] = {}
         if type(readings) is not dict:
-            readings, present = by_name(readings, present)
+            readings, present = by_name(readings, present, self.watch)
         masses, known = dict(readings), last.reliabilities
         is_usual = (
             present is None and not self._fuser.reframe and are_like(last.fused, masses, known)
@@ -198,7 +198,7 @@ class Tracker(Generic[Out_co]):
         Returns:
             The state after each step.
         """
-        steps, start = list(as_steps(stream)), self.state
+        steps, start = list(as_steps(stream, self.watch)), self.state
         clock = [None] * len(steps) if times is None else list(times)
         if len(clock) != len(steps):
             raise SettingError(f"There are {len(steps):,} steps but {len(clock):,} times.")
@@ -228,7 +228,7 @@ class Tracker(Generic[Out_co]):
         state = self.state
         if state.watch is None:
             raise SettingError("A tracker with watch=False has no use for labelled readings.")
-        readings, present = by_name(readings, present)
+        readings, present = by_name(readings, present, self.watch)
         masses = self._fuser.reframed(readings, state.reliabilities)
         masses, flags, shape = checked(masses, present, self.frame, ())
         watch = state.watch.including(masses, state.watch.shape, self.reliabilities)

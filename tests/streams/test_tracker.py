@@ -232,6 +232,15 @@ class TestEstimators:
         assert RealMass.stack([state.fused for state in states]).isclose(expected)
         assert Tracker(FRAME, watch=False).update(model.sources(self.ROWS)).fused.isclose(expected)
 
+    def test_sources_that_each_read_every_column_cannot_be_watched(self):
+        classes = np.arange(60) % 3
+        rows = classes[:, None] + np.random.default_rng(0).normal(0, 0.4, (60, 4))
+        model = EvidentialClassifier().fit(rows, np.array(list("abc"))[classes])
+        for call in (Tracker(FRAME).update, Tracker(FRAME).follow):
+            with pytest.raises(SettingError, match="one source for each sensor"):
+                call(model.sources(rows))
+        assert len(Tracker(FRAME, watch=False).follow(model.sources(rows))) == 60
+
     def test_a_stuck_column_of_raw_readings_is_found(self, model):
         rows = 2 + np.random.default_rng(1).normal(0, 0.4, (60, 4))
         rows[20:, 1] = 0

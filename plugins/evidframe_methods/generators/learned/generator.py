@@ -56,7 +56,7 @@ class LearnedModel:
         masses = np.concatenate([(1 - doubt) * shares, doubt[None]])
         assignment = Assignment(width, sets, masses, distinct=width > 1)
         batch = RealMass.from_assignment(self.frame, assignment)
-        return Sources.from_batch(batch, present, tuple(self.scorers))
+        return Sources.from_batch(batch, present, tuple(self.scorers), share_features=True)
 
 
 @attrs.frozen
