@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from evidframe._storage import Assignment, WideArray, as_sets, common_shape
-from evidframe._storage.tensors import TensorAssignment, WideTensor, in_doubles, labels_and_theta
+from evidframe._storage.tensors import TensorAssignment, WideTensor, labels_and_theta
 from evidframe.arrays import Sets, Shape
 from evidframe.errors import InvalidMassError, KindError, SettingError
 from evidframe.torch import inputs
@@ -109,7 +109,7 @@ class TensorMass:
         """`from_dirichlet` of `exp(logits)`, for logits of any size. `-inf` is no evidence."""
         values = _by_label(frame, logits, "logits")
         inputs.require_between(values, -math.inf, math.inf, "A logit must be finite or -inf")
-        evidence = WideTensor.on(values.device, WideArray.exp(WideTensor(in_doubles(values)).array))
+        evidence = WideTensor.on(values.device, WideArray.exp(WideTensor.of_tensor(values).array))
         return cls._of_evidence(frame, evidence, inputs.common_dtype([values]))
 
     @classmethod
