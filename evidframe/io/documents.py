@@ -3,6 +3,7 @@
 # Any stands for parsed JSON; `build` turns whatever is malformed in it into a DataError.
 
 import json
+import os
 from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias, TypeVar, overload
@@ -70,6 +71,8 @@ def to_json(value: Saved) -> str:
 
 def save(value: Saved, path: PathLike) -> None:
     """Write `to_json(value)` to a file, whole or not at all."""
+    if isinstance(value, str | os.PathLike):
+        raise KindError("save takes the value first and then the path, as in save(mass, 'm.json').")
     write_atomically(path, to_json(value))
 
 

@@ -36,7 +36,7 @@ def by_name(
     if not chunks or len(chunks) < len(given):
         raise KindError(
             "A tracker takes readings by the names of their sources, as in {'radar': mass}, or "
-            f"the `sources` of a fitted estimator, not {readings!r:.60}."
+            f"the `sources` of a fitted estimator, not a {type(readings).__name__}."
         )
     names, whole = _names(chunks[0], watch), Sources.concatenate(chunks)
     flags = dict(zip(names, whole.present, strict=True))
@@ -46,7 +46,10 @@ def by_name(
 def as_steps(stream: Iterable[Readings] | Generated, watch: bool) -> Iterator[Readings]:
     """A stream as updates: one for each dictionary, and one for each row of generated sources."""
     if isinstance(stream, Mapping):
-        raise KindError("`follow` takes a list with the readings of each step. Call `update`.")
+        raise KindError(
+            "`follow` takes a list with the readings of each step, such as "
+            "[{'radar': mass} for mass in batch]. Call `update` for a single step."
+        )
     for item in [stream] if isinstance(stream, Sources) else stream:
         if not isinstance(item, Sources):
             yield item

@@ -206,8 +206,15 @@ class Decision:
     def __bool__(self) -> bool:
         return True
 
+    __array_ufunc__ = None  # makes `labels == decision` call __eq__
+
     def __eq__(self, other: object) -> bool:
         """Whether the same options were chosen in every row, whatever their order or scores."""
+        if isinstance(other, str | int | np.generic | np.ndarray | list):
+            raise KindError(
+                "A decision is not a label, since it may also be a tie or a refusal. Compare "
+                "decision.label, or for a batch [each.label for each in decision]."
+            )
         if not isinstance(other, Decision):
             return NotImplemented
         if set(self.options) != set(other.options):

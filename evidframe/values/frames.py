@@ -50,6 +50,11 @@ class Frame(ABC):
         '{bearing, shaft}'
     """
 
+    def __new__(cls, *_: object, **__: object) -> Self:
+        if cls is Frame:
+            raise FrameError("Build a frame with Frame.of, as in Frame.of(['a', 'b']).")
+        return super().__new__(cls)
+
     def __init__(self, members: Mapping[Label, int], atoms: Sequence[Label]) -> None:
         """Take the bitmask of each label, and the atom that each bit stands for."""
         self._labels = tuple(members)
@@ -120,6 +125,10 @@ class Frame(ABC):
             hint = nearest(str(label), map(str, self._labels))
             if str(label) in map(str, self._labels):
                 hint = " Labels that are numbers differ from labels that are text."
+            elif str(label).casefold() in ("theta", "θ", "omega", "ω"):
+                hint = " For the whole frame, write frame.theta."
+            elif all(part.strip() in self._masks for part in str(label).split(",")):
+                hint = " For a set of labels, write a tuple, as in ('a', 'b')."
             raise UnknownLabelError(f"{label!r} is not in the frame {self}.{hint}") from None
 
     def decode(self, mask: int) -> FocalSet:

@@ -214,3 +214,10 @@ def test_what_a_result_has_yet_to_read_cannot_be_written_to():
     for array in result.weights, result.present:
         with pytest.raises(ValueError, match="read-only"):
             array[0] = 0
+
+
+def test_a_decision_is_never_silently_unequal_to_its_label():
+    decision = MaxPignistic().decide(RealMass.stack([A, B]))
+    for compare in (lambda: decision[0] == "a"), (lambda: np.array(["a", "b"]) == decision):
+        with pytest.raises(KindError, match=r"decision\.label"):
+            compare()

@@ -239,3 +239,13 @@ def test_a_large_frame_is_not_spelled_out_unless_there_is_an_error(monkeypatch):
     monkeypatch.setattr(type(frame), "describe", lambda *_: pytest.fail("A set was described."))
     for number in np.float64, np.float32:
         assert RealMass(frame, dict.fromkeys(frame, number(0.01))).mass(7) == pytest.approx(0.01)
+
+
+def test_a_newcomer_s_mistakes_name_the_way_out():
+    frame = Frame.of(["flu", "cold"])
+    with pytest.raises(FrameError, match=r"Frame\.of"):
+        Frame(["flu", "cold"])
+    with pytest.raises(FrameError, match=r"write frame\.theta"):
+        RealMass(frame, {"theta": 1})
+    with pytest.raises(FrameError, match="write a tuple"):
+        RealMass(frame, {"flu, cold": 1})
