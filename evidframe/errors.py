@@ -50,6 +50,10 @@ class PluginError(EvidframeError, TypeError):
     """A method breaks the contract of its role."""
 
 
+class NotDifferentiableError(EvidframeError, NotImplementedError):
+    """A method does something to the masses that would lose their gradients."""
+
+
 class MissingExtraError(EvidframeError, ImportError):
     """A feature needs an optional dependency that is not installed."""
 

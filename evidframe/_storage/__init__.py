@@ -35,7 +35,7 @@ from evidframe._storage.combining import (
     stack,
     weighted_sum,
 )
-from evidframe._storage.gradients import NotDifferentiableError, as_array, filled
+from evidframe._storage.gradients import as_array, filled
 from evidframe._storage.kernels.dense import superset_sums
 from evidframe._storage.kernels.limits import refuse_above_limit, refuse_long_wait
 from evidframe._storage.kernels.table import Table, blocks
@@ -50,7 +50,6 @@ __all__ = [
     "Assigned",
     "Assignment",
     "Estimate",
-    "NotDifferentiableError",
     "Table",
     "WideArray",
     "align",

@@ -3,11 +3,7 @@
 import numpy as np
 
 from evidframe.arrays import Numbers
-from evidframe.errors import EvidframeError
-
-
-class NotDifferentiableError(EvidframeError, NotImplementedError):
-    """A method does something to the masses that would lose their gradients."""
+from evidframe.errors import NotDifferentiableError
 
 
 class Differentiable:

@@ -1,6 +1,7 @@
 """`evidframe check`."""
 
 import textwrap
+from importlib.util import find_spec
 
 import click
 
@@ -37,6 +38,7 @@ def check(
 
     A check holds on some random trials or prints a small counterexample. The exit status is 1 if
     a method breaks its role or a claim. An axiom that fails is no fault: no rule meets them all.
+    Where PyTorch is installed, the gradients of a rule, a weighting or a step are checked too.
 
     \b
     evidframe check yager
@@ -53,9 +55,11 @@ def check(
         reports = {name: axioms(rule) for name, rule in found}
         click.echo(axiom_table(reports).to_markdown(), nl=False)
         return
-    broken = []
+    broken, has_torch = [], find_spec("torch") is not None
     for name, method in found:
-        report = conformance_report(method, trials=trials, seed=seed, frame=labels, sources=sources)
+        report = conformance_report(
+            method, trials=trials, seed=seed, frame=labels, sources=sources, gradients=has_torch
+        )
         _show(f"The {method.role} {name}: its role and its claims", report)
         if report.failures:
             broken.append(f"the {method.role} {name}")

@@ -5,8 +5,9 @@ from typing import Any
 import attrs
 import numpy as np
 
-from evidframe._storage import Assignment, NotDifferentiableError, weighted_sum
+from evidframe._storage import Assignment, weighted_sum
 from evidframe.arrays import Numbers
+from evidframe.errors import NotDifferentiableError
 from evidframe.pipeline import FusionPipeline
 from evidframe.roles.rule import CombinationRule
 from evidframe.roles.step import Step

@@ -2,12 +2,11 @@
 
 from importlib.util import find_spec
 
-from evidframe.errors import MissingExtraError
+from evidframe.errors import MissingExtraError, NotDifferentiableError
 
 if find_spec("torch") is None:
     raise MissingExtraError("Gradients need PyTorch: pip install 'evidframe[torch]'")
 
-from evidframe._storage import NotDifferentiableError
 from evidframe.torch.fusion import fuse
 from evidframe.torch.layers import LearnableDiscount, PrototypeLayer
 from evidframe.torch.mass import TensorMass

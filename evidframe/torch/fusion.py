@@ -9,9 +9,8 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from evidframe._storage import NotDifferentiableError
 from evidframe._storage.tensors import TensorAssignment
-from evidframe.errors import EvidframeError, KindError, SettingError
+from evidframe.errors import EvidframeError, KindError, NotDifferentiableError, SettingError
 from evidframe.roles.method import Method, described
 from evidframe.roles.rule import CombinationRule, OnTotalConflict
 from evidframe.torch.inputs import common_device

@@ -10,6 +10,7 @@ import attrs
 import numpy as np
 import pytest
 import torch
+from click.testing import CliRunner
 from hypothesis import given, settings
 from torch.autograd import gradcheck, gradgradcheck
 
@@ -25,6 +26,7 @@ from evidframe import (
     methods,
     registry,
 )
+from evidframe.cli import main
 from evidframe.errors import KindError, SettingError
 from evidframe.primitives import conjunction
 from evidframe.testing import ConformanceError, check_method, conformance_report
@@ -408,6 +410,12 @@ def test_the_conformance_check_reports_a_method_without_gradients():
     report = conformance_report(methods.Cautious(), trials=5, gradients=True)
     assert not report.failures
     assert "Cautious cannot be differentiated" in str(report["gradients"])
+
+
+def test_the_command_checks_gradients():
+    assert (
+        "gradients: held on 2 trials" in CliRunner().invoke(main, "check yager --trials 2").output
+    )
 
 
 def test_nothing_else_imports_torch():

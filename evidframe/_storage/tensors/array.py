@@ -11,9 +11,10 @@ from typing import Any, NoReturn, cast
 import numpy as np
 from torch import Tensor
 
-from evidframe._storage.gradients import Differentiable, NotDifferentiableError
+from evidframe._storage.gradients import Differentiable
 from evidframe._storage.tensors import functions
 from evidframe.arrays import Numbers, Shape
+from evidframe.errors import NotDifferentiableError
 
 _OUTPUT = {"out", "where"}
 
