@@ -1,1 +1,1 @@
-"""Frames, masses and the arithmetic under them. Import them from `evidframe`."""
+"""Frames, mass functions and decisions. Import them from `evidframe`."""

@@ -1,1 +1,1 @@
-"""Private storage and the kernels that the public primitives choose from."""
+"""The algorithms on tables, among which the storages choose."""
