@@ -38,7 +38,7 @@ It is not a round number, so that typed decimals fall on the same side of it in 
 """
 _MAX_PRODUCTS = 512
 _MAX_SUMMED = 64
-_MAX_FOLDED = 320  # sources times subsets, up to which a loop beats one product of commonalities
+_MAX_FOLDED = 768  # sources times subsets, up to which a loop beats one product of commonalities
 _MAX_LISTED_WIDTH = 7
 # Between these bounds no product or quotient of two amounts can leave the range of a double.
 _LEAST, _MOST = 1e-150, 1e150
