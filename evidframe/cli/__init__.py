@@ -123,5 +123,10 @@ def _short_messages(ctx: click.Context) -> Iterator[None]:
 def main() -> None:
     """Fuse evidence and classify with Dempster-Shafer theory.
 
-    Wherever you name a method, its settings may follow a colon, as in pignistic:threshold=0.7
-    """
+    Wherever you name a method, its settings may follow a colon. Put quotation marks around a
+    method that has spaces or brackets:
+
+    \b
+      pignistic:threshold=0.7
+      "discount:reliability={radar: 0.9, sonar: 0.5}"
+    """  # noqa: D301 - click keeps the lines after a backspace character

@@ -19,12 +19,20 @@ from evidframe.values.frames import Frame
 @click.argument("names", metavar="NAME...", nargs=-1, required=True)
 @role_option
 @click.option(
-    "--trials", type=click.IntRange(1), default=100, show_default=True, help="For each check."
+    "--trials",
+    type=click.IntRange(1),
+    default=100,
+    show_default=True,
+    help="The number of random inputs for each check.",
 )
 @click.option("--seed", type=int, default=0, help="Another seed gives other inputs.")
-@click.option("--frame", metavar="A,B,...", help="The labels, if the settings name some.")
-@click.option("--sources", type=click.IntRange(1), help="The number of sources.")
-@click.option("--table", is_flag=True, help="Only the axioms, as a Markdown line for each rule.")
+@click.option("--frame", metavar="A,B,...", help="The labels to use, if the settings name some.")
+@click.option(
+    "--sources", type=click.IntRange(1), help="The number of sources, if the settings fix it."
+)
+@click.option(
+    "--table", is_flag=True, help="Try only the axioms, and print a Markdown row for each rule."
+)
 def check(
     names: tuple[str, ...],
     role: str | None,

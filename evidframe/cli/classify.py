@@ -40,27 +40,48 @@ _NOT_CSV = (".xlsx", ".xls", ".ods", ".json", ".tsv", ".parquet")
 @click.argument("new", type=INPUT)
 @click.option("-o", "--output", type=click.Path(path_type=Path), help="Write the CSV to this file.")
 @click.option("--target", metavar="COLUMN", help="The class column.  [default: the last]")
-@click.option("--ignore", metavar="COLUMN", multiple=True, help="Not a feature. Repeatable.")
 @click.option(
-    "--keep", metavar="COLUMN", multiple=True, help="A feature that looks like an id. Repeatable."
+    "--ignore", metavar="COLUMN", multiple=True, help="A column to leave out. Repeatable."
 )
 @click.option(
-    "--encoding", metavar="NAME", help="Of both files, such as cp1252.  [default: detected]"
+    "--keep",
+    metavar="COLUMN",
+    multiple=True,
+    help="A column to keep though it looks like an id. Repeatable.",
 )
-@click.option("--sheet", metavar="NAME", multiple=True, help="The sheet of TRAIN. Repeatable.")
+@click.option(
+    "--encoding",
+    metavar="NAME",
+    help="The encoding of both files, such as cp1252.  [default: detected]",
+)
+@click.option(
+    "--sheet", metavar="NAME", multiple=True, help="The sheet of TRAIN. Repeat it to join several."
+)
 @click.option("--new-sheet", metavar="NAME", help="The sheet of NEW.")
-@click.option("--generator", metavar="METHOD", default="learned", help="Makes a row's sources.")
+@click.option(
+    "--generator",
+    metavar="METHOD",
+    default="learned",
+    help="How to turn a row into sources of evidence.",
+)
 @click.option(
     "--rule",
     metavar="METHOD",
-    help="Fuses the sources.  [default: dempster, or its form for open or complex masses]",
+    help="The rule that fuses the sources.  [default: dempster, or its form for open or complex "
+    "masses]",
 )
-@click.option("--weighting", metavar="METHOD", help="Weights them first.")
-@click.option("--decision", metavar="METHOD", default="pignistic", help="Decides.")
 @click.option(
-    "--pipeline", type=INPUT, help="A saved pipeline (JSON), in place of the three above."
+    "--weighting", metavar="METHOD", help="How to weight the sources before they are fused."
 )
-@click.option("--digits", type=click.IntRange(1, 17), default=6, help="Significant digits.")
+@click.option("--decision", metavar="METHOD", default="pignistic", help="How to choose a class.")
+@click.option(
+    "--pipeline",
+    type=INPUT,
+    help="Run a saved pipeline (JSON) in place of the three options above.",
+)
+@click.option(
+    "--digits", type=click.IntRange(1, 17), default=6, help="The significant digits of each figure."
+)
 def classify(
     train: Path,
     new: Path,

@@ -13,7 +13,7 @@ import click
 
 from evidframe.cli.options import FILE, INPUT, check_outputs, given_options, saved_pipeline
 from evidframe.diagnosis import CaseDiagnoses, Course, diagnose, diagnose_cases, follow
-from evidframe.diagnosis.preparation import Pipeline
+from evidframe.diagnosis.preparation import Pipeline, usual_rule
 from evidframe.diagnosis.presentation import Presentation, listed
 from evidframe.errors import DataError, KindError, SettingError, TotalConflictError
 from evidframe.io import SourceTable, read_sources, spreadsheets, write_atomically
@@ -35,49 +35,85 @@ _MAX_INDENTED = 1000  # indenting JSON takes several times as long as all the re
 
 @click.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=INPUT)
-@click.option("--frame", metavar="A,B,C", help="The hypotheses.  [default: those in the file]")
+@click.option(
+    "--frame", metavar="A,B,C", help="List all the hypotheses.  [default: those in the file]"
+)
 @click.option(
     "--role",
     "roles",
     metavar="NAME=ROLE",
     multiple=True,
-    help=f"What a column, or the name of a set, is: {', '.join(Role)}. Repeatable.",
+    help="Say what a column is for, as in --role U=whole-frame. Repeat it for more columns. The "
+    f"roles are {', '.join(Role)}.",
 )
 @click.option(
-    "--repair", type=click.Choice(get_args(Repair)), help="For masses that do not sum to 1."
+    "--repair",
+    type=click.Choice(get_args(Repair)),
+    help="If a source's masses do not sum to 1, divide them by their sum (rescale) or give the "
+    'rest to "I do not know" (remainder).',
 )
 @click.option(
     "--parts",
     type=click.Choice(get_args(Parts)),
-    help="Whether several files, or titled blocks in one, are cases or hold sources of one case.",
+    help="With several files, or titled blocks in one, fuse each apart (cases) or all of them "
+    "together (sources).",
 )
-@click.option("--overlap", is_flag=True, help="Hypotheses may overlap, and a&b is an intersection.")
-@click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
-@click.option("--encoding", metavar="NAME", help="Such as cp1252.  [default: detected]")
+@click.option(
+    "--overlap", is_flag=True, help="Let several hypotheses be true at once, written as a&b."
+)
+@click.option("--sheet", metavar="NAME", help="The sheet to read, if a workbook has several.")
+@click.option(
+    "--encoding",
+    metavar="NAME",
+    help="The encoding of a text file, such as cp1252.  [default: detected]",
+)
 @click.option(
     "--rule",
     "rules",
     metavar="METHOD",
     multiple=True,
-    help="Repeat it to compare rules. One may bring its own weighting, as in dempster+murphy.  "
-    "[default: dempster, or its form for open or complex masses]",
+    help="The rule that fuses the sources. Repeat it to compare rules. A rule may have its own "
+    "weighting, as in dempster+murphy.  [default: dempster, or its form for open or complex "
+    "masses; evidential_reasoning for a table with weights and --utilities]",
 )
-@click.option("--weighting", metavar="METHOD", help="Weights the sources, such as jousselme.")
+@click.option(
+    "--weighting",
+    metavar="METHOD",
+    help="How to weight the sources. For example, jousselme favours those that agree.",
+)
 @click.option(
     "--use-weights",
     type=click.Choice(get_args(UseWeights)),
     default="average",
-    help="Fuse copies of the weighted average, or discount each source.  [default: average]",
+    help="How to use the weights: replace each source by the weighted average of all, or discount "
+    "each source by its weight.  [default: average]",
 )
-@click.option("--step", "steps", metavar="METHOD", multiple=True, help="Runs first. Repeatable.")
-@click.option("--decision", metavar="METHOD", default="pignistic", show_default=True)
-@click.option("--pipeline", type=INPUT, help="A saved pipeline (JSON), in place of the five above.")
 @click.option(
-    "--utilities", metavar="A=0,B=1", help="What each hypothesis is worth, to rank the cases by."
+    "--step",
+    "steps",
+    metavar="METHOD",
+    multiple=True,
+    help="A change to the sources before they are fused, such as discount:reliability=0.9. Repeat "
+    "it for more steps.",
+)
+@click.option(
+    "--decision",
+    metavar="METHOD",
+    default="pignistic",
+    help="How to choose a hypothesis.  [default: pignistic, the most probable one]",
+)
+@click.option(
+    "--pipeline", type=INPUT, help="Run a saved pipeline (JSON) in place of the five options above."
+)
+@click.option(
+    "--utilities",
+    metavar="A=0,B=1",
+    help="Say what each hypothesis is worth, and rank the cases by that.",
 )
 @click.option("--case", metavar="NAME", help="Show the full diagnosis of this case alone.")
 @click.option(
     "--memory",
+    metavar="SHARE",
     type=click.FloatRange(0, 1),
     default=0.9,
     help="With a column of times, the share of belief that survives a step.  [default: 0.9]",
@@ -119,11 +155,17 @@ def fuse(
 ) -> None:
     """Fuse the sources in each FILE, and say how far to trust the result.
 
-    FILE is a CSV or TSV file, a workbook or JSON. A row is a source: its name, and then its mass
-    under each set, headed like a, a|b or theta. A table with the columns source, set and mass works
-    too. Further columns may give the case, the time, the group, the weight or the reliability.
-    `evidframe methods` lists each METHOD.
-    """
+    FILE is a CSV or TSV file, a workbook or JSON. Each row is a source, which shares 1 among the
+    hypotheses. A column such as leak|clog means "one of these", and theta means "I do not know":
+
+    \b
+      expert,leak,clog,wear,leak|clog,theta
+      Ann,0.6,0.1,0,0.2,0.1
+      Bob,0.3,0,0.2,0,0.5
+
+    A table with the columns source, set and mass works too. Further columns may give the case, the
+    time, the group, the weight or the reliability. `evidframe methods` lists each METHOD.
+    """  # noqa: D301 - click keeps the lines after a backspace character
     wanted = [(output, spreadsheets.FORMATS), (report, _REPORTS), (plot, _PLOTS)]
     check_outputs(wanted, [*files, pipeline])
     worth = None if utilities is None else _utilities(utilities)
@@ -142,9 +184,9 @@ def fuse(
         replaced = "rules", "weighting", "use_weights", "steps", "decision"
         pipelines = {pipeline.stem: saved_pipeline(pipeline, *replaced)}
     else:
-        named = {
-            r: _with_weighting(r, weighting) for r in rules or [default_rule(type(table.masses[0]))]
-        }
+        is_plain = not given_options("weighting", "use_weights")
+        usual = usual_rule(table, is_ranked=is_plain and worth is not None)
+        named = {rule: _with_weighting(rule, weighting) for rule in rules or [usual]}
         if use_weights != "average" and not (table.weights or any(w for _, w in named.values())):
             raise click.UsageError("--use-weights needs a --weighting, such as jousselme.")
         with _in_terms_of(table, files, list(named)):
@@ -260,9 +302,14 @@ def _utilities(text: str) -> dict[Label, float]:
 
 
 def _with_weighting(text: str, default: str | None) -> tuple[str, str | None]:
+    if text.lower().endswith(".json"):
+        raise SettingError(f"--rule takes a name. For a saved file, use --pipeline {text}.")
     rule, *weightings = split_methods(text)
     if weightings[1:]:
-        raise SettingError(f"--rule takes RULE or RULE+WEIGHTING, not {text!r}.")
+        raise SettingError(
+            f"--rule takes RULE or RULE+WEIGHTING, not {text!r}. Give the other parts with --step "
+            "and --decision."
+        )
     return rule, weightings[0] if weightings else default
 
 

@@ -11,6 +11,7 @@ from evidframe.errors import DataError, SettingError
 from evidframe.io import check_output, load, write_atomically
 from evidframe.pipeline import FusionPipeline
 from evidframe.report import Report
+from evidframe.roles.rule import CombinationRule
 
 P = ParamSpec("P")
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -64,9 +65,9 @@ def saved_pipeline(path: Path, *replaced: str) -> FusionPipeline[Any, Any]:  # A
             "A saved pipeline has its own steps, weighting, rule and decision. Give either "
             f"--pipeline or {' and '.join(clashing)}."
         )
-    if not isinstance(pipeline := load(path), FusionPipeline):
-        raise DataError(f"{path} holds no pipeline. Save one with evidframe.io.save.")
-    return pipeline
+    if not isinstance(saved := load(path), CombinationRule):
+        raise DataError(f"{path} holds no pipeline or rule. Save one with evidframe.io.save.")
+    return saved if isinstance(saved, FusionPipeline) else FusionPipeline(saved)
 
 
 def check_outputs(

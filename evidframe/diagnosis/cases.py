@@ -256,7 +256,7 @@ def diagnose_cases(
     """
     if not table.cases:
         raise SettingError("The table has no cases. For one case, use diagnose.")
-    return CaseDiagnoses(*run_each(table, pipeline), utilities)
+    return CaseDiagnoses(*run_each(table, pipeline, is_ranked=bool(utilities)), utilities)
 
 
 def _ranking_columns(ranking: Ranking) -> dict[str, Any]:

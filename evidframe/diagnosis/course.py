@@ -69,7 +69,7 @@ class Course(Presentation):
                 zip(times, (name in names for names in doubted), strict=True), itemgetter(1)
             )
             spells = [[time for time, _ in steps] for is_doubted, steps in runs if is_doubted]
-            when = [f"from {spell[0]} to {spell[-1]}" for spell in spells]
+            when = [f"from {run[0]} to {run[-1]}" if run[1:] else f"at {run[0]}" for run in spells]
             found.append(f"{name} disagrees with the others, and is doubted {listed(when, 'and')}.")
         return found
 

@@ -157,7 +157,7 @@ def diagnose(
     table = sources if isinstance(sources, SourceTable) else _as_table(sources)
     if table.cases:
         raise SettingError("The table has cases or times. Use diagnose_cases or follow.")
-    return Diagnosis.of(*run_each(table, pipeline), utilities)
+    return Diagnosis.of(*run_each(table, pipeline, is_ranked=bool(utilities)), utilities)
 
 
 def _as_table(sources: Mapping[str, MassFunction] | Sequence[MassFunction]) -> SourceTable:

@@ -22,10 +22,22 @@ _ByName: TypeAlias = dict[str, float] | None
 _SKIP_COLUMN = "skip the column with --role COLUMN=note"
 
 
-def run_each(table: SourceTable, pipelines: Pipelines) -> tuple[SourceTable, dict[str, Result]]:
+def usual_rule(table: SourceTable, *, is_ranked: bool = False) -> str:
+    """The name of the rule for a table when the user names none.
+
+    Weights and utilities make an assessment. Dempster's rule would fuse its gaps away, and so
+    claim an order that more evidence could still reverse.
+    """
+    rule = default_rule(type(table.masses[0]))
+    return "evidential_reasoning" if is_ranked and table.weights and rule == "dempster" else rule
+
+
+def run_each(
+    table: SourceTable, pipelines: Pipelines, *, is_ranked: bool = False
+) -> tuple[SourceTable, dict[str, Result]]:
     """The result of each pipeline by name, and the table with a word on what its columns did."""
     if pipelines is None:
-        pipelines = registry.pipeline(default_rule(type(table.masses[0])))
+        pipelines = registry.pipeline(usual_rule(table, is_ranked=is_ranked))
     if isinstance(pipelines, FusionPipeline):
         pipelines = {name_of(pipelines.rule): pipelines}
     notes: list[str] = []
@@ -68,7 +80,7 @@ def _run(table: SourceTable, pipeline: Pipeline, notes: list[str]) -> Result:
             notes.append("A source that a case lacks keeps its weight, with all its mass on Θ.")
             present = None
     elif weights:
-        notes.append(f"The weights go to the weighting fixed ({pipeline.use_weights}).")
+        notes.append("The sources are weighted by the table's weights.")
 
     if table.groups and "groups" in settings:
         raise SettingError(

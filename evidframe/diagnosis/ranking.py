@@ -12,6 +12,7 @@ from evidframe._storage import elements
 from evidframe.arrays import BoolArray, FloatArray, IntArray
 from evidframe.diagnosis.outcomes import Outcomes
 from evidframe.errors import SettingError, TooLargeError, nearest
+from evidframe.io.column_roles import frame_option
 from evidframe.io.spelling import fold
 from evidframe.lazy import lazy
 from evidframe.values.display import in_reading_order
@@ -124,9 +125,12 @@ def _in_frame_order(utilities: Mapping[Label, float], frame: Frame) -> FloatArra
         alike = [label for label in labels if fold(label) == fold(str(name))]
         label = str(name) if len(alike) != 1 else alike[0]
         if label not in labels:
+            known = set(map(fold, labels))
+            unused = [str(other) for other in utilities if fold(str(other)) not in known]
             raise SettingError(
                 f"There is a utility for {name!r}, but the hypotheses are {frame}."
-                f"{nearest(label, labels)} If the table never uses it, list them all with --frame."
+                f"{nearest(label, labels)} If it is one that the table never uses, add "
+                f"{frame_option([*labels, *unused])}."
             )
         if label in values or not math.isfinite(value):
             raise SettingError(f"Give {label!r} one utility, which is a finite number.")

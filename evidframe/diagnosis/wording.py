@@ -120,7 +120,7 @@ def _high_conflict(facts: Facts, conflict: float) -> str:
     if not (is_complex or facts.result.sources[0].is_open or any("pcr" in rule for rule in rules)):
         remedies.append("compare with the rule pcr6")
     if pipeline.weighting is None and table.weights is None and len(facts.names) > 2:
-        remedies.append(f"weight them by agreement with the weighting {weighting}")
+        remedies.append(f"favour the sources that agree, with the weighting {weighting}")
     advice = f" Then {listed(remedies, 'or')}." if remedies else ""
     return f"{said} Check that the true answer is in the frame.{advice}"
 
@@ -166,10 +166,16 @@ def other_methods(pipeline: Pipeline) -> Iterator[str]:
         yield f"Steps before the fusion: {', '.join(map(_as_typed, pipeline.steps))}."
     if pipeline.weighting is not None:
         # Fixed weights are in the table of sources.
-        name = "fixed" if name_of(pipeline.weighting) == "fixed" else _as_typed(pipeline.weighting)
+        is_fixed = name_of(pipeline.weighting) == "fixed"
+        origin = "the given weights" if is_fixed else _as_typed(pipeline.weighting)
+        effect = (
+            "replaced by their weighted average"
+            if pipeline.use_weights == "average"
+            else "discounted by its weight"
+        )
         yield (
-            f"The sources were weighted by {name} ({pipeline.use_weights}). The conflict is that "
-            "before the weighting."
+            f"The sources were weighted by {origin}, and each was {effect}. The conflict was "
+            "measured before that."
         )
     if pipeline.decision is not None and _as_typed(pipeline.decision) != "pignistic":
         yield f"The decision is by {_as_typed(pipeline.decision)}."

@@ -195,13 +195,21 @@ def refuse_second_masses(masses: Entries, sets: Hypotheses) -> None:
     for column, among in checks:
         pairs = masses.records[0][among] * len(column.words) + column.codes[among]
         if (again := among[ranks_within(pairs) > 0]).size:
-            focal = sets.frame.describe(sets.masks[masses.key.codes[again[0]]])
-            raise masses.error(
-                again[0],
-                f"{masses.who(again[0])} has a second mass for {focal}. Give each source its own "
-                "name and each set once, or tell the cases apart by a column 'case'. In a CSV "
-                "file, write a|b for a,b.",
-            )
+            at, mask = again[0], sets.masks[masses.key.codes[again[0]]]
+            if column is masses.key:
+                advice = (
+                    "Delete one of them if it is a repeat, give two sources two names, or tell two "
+                    "cases apart by a column 'case'. If a comma split a set such as a,b into two "
+                    "cells, write it as a|b."
+                )
+            else:
+                spelt = zip(masses.key.words, sets.masks, strict=True)
+                first, second, *_ = (key for key, its in spelt if its == mask)
+                advice = f"{first!r} and {second!r} are the same set, so add up their masses."
+                if mask == sets.frame.full:
+                    advice += " If there are more hypotheses, list them all with --frame."
+            focal = sets.frame.describe(mask)
+            raise masses.error(at, f"{masses.who(at)} has a second mass for {focal}. {advice}")
 
 
 def mass_functions(

@@ -2,7 +2,7 @@
 
 import enum
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -98,6 +98,13 @@ def option(name: str, role: Role) -> str:
     return f"--role {quoted(f'{name}={role}')}"
 
 
+def frame_option(labels: Sequence[str]) -> str:
+    """The option that lists the hypotheses."""
+    shown = [*labels[:12], "..."] if len(labels) > 13 else labels
+    separator = "|" if any("," in label for label in shown) else ","
+    return f"--frame {quoted(separator.join(shown))}"
+
+
 def choices(name: str, *roles: Role) -> str:
     """A sentence that offers the option for each of several readings."""
     *first, last = (f"{option(name, role)} if {_MEANINGS[role].condition}" for role in roles)
@@ -110,7 +117,9 @@ class GivenRoles:
     def __init__(self, roles: Mapping[str, str]) -> None:
         self._roles: dict[str, Role] = {}
         for name, role in roles.items():
-            if (word := re.sub("[ _]", "-", fold(role))) not in list(Role):
+            word = re.sub("[ _]", "-", fold(role))
+            word = Role.WHOLE_FRAME if word in ("theta", "θ") else word
+            if word not in list(Role):
                 raise SettingError(
                     f"{role!r} is not a role.{nearest(word, map(str, Role))} "
                     f"The roles are {', '.join(Role)}."

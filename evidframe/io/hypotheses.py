@@ -1,13 +1,13 @@
 """Find the hypotheses that a file's sets name, and ask about any that could be read two ways."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
 
 from evidframe.errors import DataError, EvidframeError, TooLargeError
-from evidframe.io.column_roles import Role, choices, quoted
+from evidframe.io.column_roles import Role, choices, frame_option
 from evidframe.io.entries import Entries
 from evidframe.io.sets import (
     NEGATION,
@@ -95,7 +95,7 @@ class Hypotheses:
             raise self._error(
                 f"the sets {keys[0]} to {keys[-1]} could be all the subsets of "
                 f"{count.bit_length() - 1} hypotheses, in binary order. If so, name those in order "
-                f"with --frame. If each number is a hypothesis, add {_frame_option(keys)}."
+                f"with --frame. If each number is a hypothesis, add {frame_option(keys)}."
             )
         return None
 
@@ -147,6 +147,9 @@ class Hypotheses:
                 )
         doubted = [label for label in labels if label not in self._roles]
         self._refuse_runs_of_letters(labels, doubted)
+        for label in doubted:  # first, since a --frame that is offered would list it as a label
+            if may_mean_unknown(label) or self._is_lone_letter(label, labels):
+                raise self._doubt(label, "Θ", Role.WHOLE_FRAME)
         for label in doubted:
             self._refuse_other_readings(label, labels)
         self._refuse_typing_mistakes(named, labels, alone)
@@ -170,7 +173,7 @@ class Hypotheses:
             key = found[0][0]
             raise self._error(
                 f"{key!r} could be a number or the set {key.replace(',', '|')}. List the "
-                f"hypotheses between vertical bars, as in {_frame_option([key, '...'])}."
+                f"hypotheses between vertical bars, as in {frame_option([key, '...'])}."
             )
         self._roles |= {match[0]: Role.HYPOTHESIS for match in found}
 
@@ -205,13 +208,11 @@ class Hypotheses:
         if runs and are_runs and is_alphabet and len("".join(labels)) > len(letters):
             raise self._error(
                 f"{runs[0]!r} could be a hypothesis of its own or the set {'|'.join(runs[0])}. Add "
-                f"{_frame_option(letters)} if each letter is a hypothesis, or "
-                f"{_frame_option(labels)} if each name is."
+                f"{frame_option(letters)} if each letter is a hypothesis, or "
+                f"{frame_option(labels)} if each name is."
             )
 
     def _refuse_other_readings(self, label: str, labels: list[str]) -> None:
-        if may_mean_unknown(label) or self._is_lone_letter(label, labels):
-            raise self._doubt(label, "Θ", Role.WHOLE_FRAME)
         parts, joiner = run_together(label, labels)
         negated = NEGATION.fullmatch(label)
         if negated and len(labels) > 2 and fold(negated[1]) in map(fold, labels):
@@ -235,8 +236,8 @@ class Hypotheses:
             other for other in labels if other != label and not run_together(other, labels)[0]
         ]
         raise self._error(
-            f"{label!r} could be a hypothesis of its own or {reading}. For the set, list the "
-            f"hypotheses without it: {_frame_option(simple)}. {choices(label, Role.HYPOTHESIS)}"
+            f"{label!r} could be a hypothesis of its own or {reading}. Add "
+            f"{frame_option(simple)} if it is the set. {choices(label, Role.HYPOTHESIS)}"
         )
 
     def _is_lone_letter(self, label: str, labels: list[str]) -> bool:
@@ -272,7 +273,7 @@ class Hypotheses:
                 raise self._entries.key_error(
                     keys[typo][0],
                     f"{typo!r} looks like a typing mistake for {meant!r}. Correct it. If they are "
-                    f"two hypotheses, add {_frame_option(labels)}.",
+                    f"two hypotheses, add {frame_option(labels)}.",
                 )
 
     def _doubt(self, key: str, symbol: str, role: Role) -> DataError:
@@ -290,9 +291,3 @@ class Hypotheses:
         except (DataError, TooLargeError) as error:
             hint = choices(key, Role.HYPOTHESIS)
             raise self._entries.key_error(key, f"{error} {hint}") from None
-
-
-def _frame_option(labels: Sequence[str]) -> str:
-    shown = [*labels[:12], "..."] if len(labels) > 13 else labels
-    separator = "|" if any("," in label for label in shown) else ","
-    return f"--frame {quoted(separator.join(shown))}"

@@ -7,6 +7,7 @@ column of masses for each source.
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 
+import attrs
 import numpy as np
 
 from evidframe.arrays import IntArray, Numbers
@@ -31,6 +32,7 @@ from evidframe.io.table import SUMS
 
 _SET_MARKS = re.compile(r"(?i)[|∪{]|^(?:θ|theta)$")
 _ROW_NUMBER = re.compile(r"(?i)|id|no\.?|nr\.?|#|row|index|unnamed: 0")
+_ANSWER = re.compile(r"grade|rating|verdict|diagnosis|answer|vote|choice")
 _OUTLINE = re.compile(r"[1-9]\d*(?:\.\d+)?")  # as in 1.1, 1.2, 2
 _NUMBERED_SOURCE = re.compile(rf"(?:{SOURCE_WORDS})[ _]?(?:\d+|\b\w)")
 
@@ -64,6 +66,8 @@ class Layout:
             is_long or (has_id and figures[0].is_whole)
         )
         self._follow_headers()
+        self._refuse_numbered_answers()
+        self._are_plain_votes = self._complete_plain_votes()
         labels = self._labels()
         if not self.having(Role.SET) and (sets := self._column_of_sets(labels)):
             self.roles[sets] = Role.SET
@@ -138,6 +142,44 @@ class Layout:
             if not (is_apart or abs(column.numbers).max() > 100 or _rows_fit(self._figures())):
                 ways = choices(self.called(column), Role.HYPOTHESIS, self.roles[column])
                 raise self._error(f"the numbers under {column.name!r} could be masses. {ways}")
+
+    def _refuse_numbered_answers(self) -> None:
+        """Grades from 1 to 5 name hypotheses, but look like masses that need rescaling."""
+        if len(figures := self._figures()) != 1 or self.having(Role.SET, Role.MASS):
+            return
+        (column,) = figures
+        if _ANSWER.fullmatch(fold(column.name)) and column.is_whole and column not in self.roles:
+            ways = choices(column.name, Role.SET, Role.MASS)
+            raise self._error(
+                f"the numbers under {column.name!r} could be grades or masses. {ways}"
+            )
+
+    def _complete_plain_votes(self) -> bool:
+        """Say whether each source names one set with no number. If so, add a column of ones."""
+        if self._figures() or self.having(Role.MASS):
+            return False
+        words = [column for column in self.having(None) if not column.holds_numbers]
+        for column in words:
+            if self._suggested[column] is Role.MASS:
+                raise self._not_a_mass(column)
+        sets = self.having(Role.SET) or [c for c in words if _ANSWER.fullmatch(fold(c.name))]
+        if words and not sets:
+            raise self._not_a_mass(
+                words[-1],
+                "If each row is a source that names a hypothesis or a grade, say where with "
+                f"{option('COLUMN', Role.SET)}. If each column is such a source, retype the table "
+                "with a row for each cell, under the headers case, source and set.",
+            )
+        names = [column for column in (*self.having(*NAMING), *words) if column not in sets]
+        if len(sets) != 1 or not names or self._repeat(names):
+            return False
+        ones = attrs.evolve(Column.constant("1", len(self.sheet.lines)), name="mass")
+        self.columns.append(ones)
+        self._positions[ones], self._suggested[ones] = len(self._positions) + 1, Role.MASS
+        self.roles |= {sets[0]: Role.SET, ones: Role.MASS}
+        note = "No column holds masses, so each source gives 1 to the set that it names."
+        self.sheet = attrs.evolve(self.sheet, notes=(*self.sheet.notes, note))
+        return True
 
     def _labels(self) -> list[Column]:
         """The columns without a role that name things, in words or by whole numbers."""
@@ -247,6 +289,7 @@ class Layout:
             lambda column: True,  # there may be only one
             lambda column: any(map(self._names_set, column.words)),
             lambda column: self._sum_to_one(masses, column, labels),
+            lambda column: _ANSWER.fullmatch(fold(column.name)) is not None,
             lambda column: not self._repeat(others(column)),  # each source votes once
             lambda column: any(re.search(r"\w,\w", word) for word in column.words),
         ]
@@ -295,10 +338,11 @@ class Layout:
                 self.roles[source] = Role.SOURCE
                 labels = [column for column in labels if column is not source]
         if len(labels) == 1 and not self.having(Role.CASE):
-            naming = self.having(*NAMING)
-            if self._repeat(naming) and not self._repeat([*naming, *labels]):
+            sets = self.having(Role.SET) if self._are_plain_votes else []
+            naming = [column for column in self.having(*NAMING) if column not in sets]
+            if naming and self._repeat(naming) and not self._repeat([*naming, *labels]):
                 self.roles[labels.pop()] = Role.CASE
-        for column in labels:
+        for column in sorted(labels, key=lambda label: not label.holds_numbers):
             raise self._unexplained(column)
         for column in self.having(Role.TIME):  # when each source spoke once is only a note
             others = [other for other in self.having(*NAMING) if other is not column]
@@ -306,15 +350,18 @@ class Layout:
                 self.roles[column] = Role.NOTE
 
     def _unexplained(self, column: Column) -> DataError:
-        row, name = int(np.argmin(column.is_blank)), self.called(column)
-        ways = choices(name, Role.CASE, Role.GROUP, Role.NOTE)
+        name, weight = self.called(column), (Role.WEIGHT,) * column.holds_numbers
+        ways = choices(name, *weight, Role.CASE, Role.GROUP, Role.NOTE)
         if self.having(Role.SET) or self._repeat([column]):
             return self._error(f"it is not clear what column {name!r} is for. {ways}")
-        return self.sheet.error(
-            row,
-            f"{column[row][:60]!r} under {name!r} is not a mass. {NOT_A_MASS} If the column "
-            f"holds no masses, say what it is for. {ways}",
+        return self._not_a_mass(
+            column, f"If the column holds no masses, say what it is for. {ways}"
         )
+
+    def _not_a_mass(self, column: Column, advice: str = "") -> DataError:
+        row = int(np.argmin(column.is_blank))
+        problem = f"{column[row][:60]!r} under {self.called(column)!r} is not a mass."
+        return self.sheet.error(row, f"{problem} {NOT_A_MASS} {advice}".rstrip())
 
     def _check(self) -> None:
         if self.having(Role.CASE) and (times := self.having(Role.TIME)):

@@ -18,7 +18,8 @@ _T = TypeVar("_T")
 _THETA = frozenset({"θ", "theta", "ω", "omega", "ignorance"})
 _EMPTY = frozenset({"∅", "ø", "⌀", "{}"})
 _PERHAPS_THETA = re.compile(  # in folded spelling
-    r"unknown|uncertain(?:ty)?|all|any|(?:i )?do(?:n['’]?t| not) know|unsure|not sure|no idea"
+    r"either|both|(?:either|any|all) (?:one|of (?:them|these))|(?:could be )?anything|no clue"
+    r"|unknown|uncertain(?:ty)?|all|any|(?:i )?do(?:n['’]?t| not) know|unsure|not sure|no idea"
     r"|no opinion|un(?:decided|assigned|committed|determined)|can(?:not|['’]t) (?:say|tell)"
     r"|\w+ (?:ignorance|uncertainty)|abstain|dk|(?:whole )?frame|universe"
     r"|weiss nicht|unbekannt|(?:je )?ne sai[st] pas|inconnu|no s(?:é|abe)|desconocido|non so"

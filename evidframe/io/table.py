@@ -308,7 +308,8 @@ def _fitted(
         if any(cells[width:]) or (len(cells) < least and not pad):
             model = "the header" if header else "the other rows"
             advice = (
-                "Put quotation marks around cells that hold the separator."
+                "Put quotation marks around a cell that holds the separator, such as a number with "
+                "a decimal comma."
                 if len(cells) > width
                 else "Fill in or delete the line."
             )

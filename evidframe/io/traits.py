@@ -100,7 +100,9 @@ def trait_values(
     is_share = role is Role.RELIABILITY
     if (flawed := (values.imag != 0) | (values.real < 0) | (is_share & (values.real > 1))).any():
         at = given[flawed.argmax()]
-        bounds = "lie between 0 and 1, or between 0% and 100%" if is_share else "be 0 or more"
+        bounds = "lie between 0 and 1" if is_share else "be 0 or more"
+        if is_share and entries.value[at].real > 1:
+            bounds += ". For percentages, end the header in (%)"
         figure = format_number(entries.value[at].item(), 7)
         raise entries.error(
             at, f"the {what} of {entries.who(at)} is {figure}, but it must {bounds}."

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, TypeGuard
 import attrs
 import pluggy
 
-from evidframe.errors import PluginError, PluginWarning
+from evidframe.errors import PluginError, PluginWarning, nearest
 from evidframe.roles.method import Method, Property
 
 if TYPE_CHECKING:
@@ -197,12 +197,23 @@ def checked_method(method: object) -> type[Method]:
 def check_declaration(method: type[Method]) -> None:
     """Refuse a class whose settings, claims or kinds are not what its author meant."""
     settings = {field.name for field in attrs.fields(method)}
-    if fixed := sorted(settings & {"name", "citation", "properties"}):
+    if fixed := sorted(settings & {"name", "citation", "properties", "per_source", "vectorized"}):
         raise PluginError(
             f"An annotation makes {fixed[0]} a setting of {method.__name__}. Write {fixed[0]} = ..."
         )
     if not isinstance(method.properties, Property | property):
         raise PluginError(f"The properties of {method.__name__} are a Property; join them with |.")
+    if isinstance(for_each := getattr(method, "per_source", None), str):
+        raise PluginError(
+            f"The per_source of {method.__name__} is a tuple of names, so it needs a comma: "
+            f'per_source = ("{for_each}",).'
+        )
+    for name in for_each if isinstance(for_each, tuple | list) else ():
+        if name not in settings:
+            raise PluginError(
+                f"The per_source of {method.__name__} lists {name!r}, which is not one of its "
+                f"settings.{nearest(name, settings)}"
+            )
     if (method._takes or method._gives) and not method.declared_kinds:
         raise PluginError(
             f"{method.__name__} names no kind of mass in its class statement. Write the classes "

@@ -5,6 +5,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar, overload
@@ -114,6 +115,8 @@ class Registry:
         names = self.names_for(role)
         others = {entry.role: entry.method for entry in self.entries() if entry.name == name}
         hint = f" It is a {' and a '.join(others)}." if others else nearest(name, names)
+        if role == CombinationRule.role and others.keys() & {"weighting", "step"}:
+            hint += f" To use it with a rule, write dempster+{name}."
         if role == BPAGenerator.role:
             hint += way_into_generator(others.values())
         raise self._unknown(role, name, f"{hint} Choose from {', '.join(names)}.")
@@ -139,7 +142,7 @@ class Registry:
         return [self.entry(role, name) for role in roles]
 
     def _unknown(self, role: str, name: str, hint: str) -> MethodLookupError:
-        if "=" in name:
+        if "=" in name or re.search(r":\s*[^a-z\s]", name):
             hint = f" Settings follow a name after a colon, as in NAME:SETTING=VALUE.{hint}"
         failures = "".join(f"\n{failure}" for failure in self.failures())
         return MethodLookupError(f"There is no {role} named {name!r}.{hint}{failures}")

@@ -26,6 +26,7 @@ _M = TypeVar("_M", bound=Method)
 LookUp: TypeAlias = Callable[[str, str], Method]
 """Builds a method from its role and a text."""
 
+_QUOTED = r"""(?<!\w)(?:'[^']*'|"[^"]*")"""
 _WORDS = {"true": True, "false": False, "none": None}
 _PLAIN: dict[object, tuple[type, ...]] = {
     float: (numbers.Real,),
@@ -39,29 +40,62 @@ _PLAIN: dict[object, tuple[type, ...]] = {
 def parse_method(text: str) -> tuple[str, dict[str, object]]:
     """Split `name:setting=value,other=value` into the name and the settings.
 
-    A value is a Python literal, or else a word. Dots address the settings of a setting.
+    A value is a Python literal, or else a word. Words need no quotes within brackets either, since
+    a shell would remove them. Dots address the settings of a setting.
 
     >>> parse_method("sequential:rule=inagaki,rule.k=0.3")
     ('sequential', {'rule': 'inagaki', 'rule.k': 0.3})
+    >>> parse_method("discount:reliability={radar: 0.9, left camera: 1}")
+    ('discount', {'reliability': {'radar': 0.9, 'left camera': 1}})
     """
-    name, *parts = re.split(r"\s*[:,]\s*([\w.]+)\s*=\s*", text.strip())
-    return name, {key: _value(value) for key, value in zip(parts[::2], parts[1::2], strict=True)}
+    name, *parts = _split(r"\s*[:,]\s*(?=[\w.]+\s*=)", text.strip())
+    pairs = (part.partition("=") for part in parts)
+    return name, {key.strip(): _value(value.strip()) for key, _, value in pairs}
 
 
 def split_methods(text: str) -> list[str]:
-    """The methods that `+` joins.
+    """The methods that `+` joins. Parentheses keep it within a setting, as in `high=(a+b)`.
 
     >>> split_methods("inagaki:k=1e+0 + murphy")
     ['inagaki:k=1e+0', 'murphy']
     """
-    return re.split(r"\s*\+\s*(?=[^\W\d])", text.strip())
+    return _split(r"\s*\+\s*(?=[^\W\d])", text.strip())
+
+
+def _split(separator: str, text: str) -> list[str]:
+    """Split a text where a pattern matches outside all brackets and quotes."""
+    parts, start, depth = [], 0, 0
+    for found in re.finditer(
+        rf"{_QUOTED}|(?P<opens>[([{{])|(?P<closes>[)\]}}])|({separator})", text
+    ):
+        depth += bool(found["opens"]) - bool(found["closes"])
+        if found[3] and depth <= 0:
+            parts.append(text[start : found.start()])
+            start = found.end()
+    return [*parts, text[start:]]
 
 
 def _value(text: str) -> object:
     try:
         return ast.literal_eval(text)
     except (ValueError, SyntaxError, TypeError):
-        return _WORDS.get(text.lower(), text)
+        if method := re.fullmatch(r"\( *([^,]+|[\w+ ]+:.+?) *\)", text):  # and not a tuple
+            return method[1]
+        if not text.startswith(("(", "[", "{")):
+            return _WORDS.get(text.lower(), text)
+    item = rf"{_QUOTED}|[^][(){{}},:=\s][^][(){{}},:=]*"
+    with_quotes = re.sub(rf"{item}|=", _as_literal, text)
+    try:
+        return ast.literal_eval(with_quotes)
+    except (ValueError, SyntaxError, TypeError):
+        raise SettingError(
+            f"{text!r} is neither a list nor a dictionary. Write one as [0.9, 0.5] or as "
+            "{radar: 0.9, sonar: 0.5}, and in a shell put quotation marks around the whole method."
+        ) from None
+
+
+def _as_literal(item: re.Match[str]) -> str:
+    return ":" if item[0] == "=" else repr(_value(item[0].strip()))
 
 
 def settings_of(method: Method, *, deep: bool = False) -> dict[str, Any]:  # Any: they vary

@@ -255,7 +255,7 @@ def test_cases_that_each_have_their_own_sources_stay_small(text_file):
         ("s,a,b\npump 1,,\nx,1,0\npump 2,,\ny,.5,.5\n", "'pump 1' and 'pump 2' .* titles of cases"),
         ("expert,fault,age,p\nx,a,.5,.75\nx,b,.5,.25\ny,a,.4,1\n", "under 'p', .* under 'age'"),
         ("time,source,a,b\n01/03/2026,x,1,0\n02/03/2026,x,1,0\n", "'01/03/2026' is not a time"),
-        ("expert,diagnosis\nx,a\ny,b\n", "diagnosis"),
+        ("expert,suspect\nx,a\ny,b\n", "suspect"),
     ],
 )
 def test_refusals(text_file, text, message):
