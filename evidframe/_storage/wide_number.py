@@ -127,6 +127,23 @@ class WideNumber:
     def __neg__(self) -> Number:
         return wide_number(-self.parts[0], self.parts[1])
 
+    def __pos__(self) -> Number:
+        return self
+
+    def conjugate(self) -> Number:
+        """The complex conjugate."""
+        return wide_number(self.parts[0].conjugate(), self.parts[1])
+
+    @property
+    def real(self) -> Number:
+        """The real part."""
+        return wide_number(self.parts[0].real, self.parts[1])
+
+    @property
+    def imag(self) -> Number:
+        """The imaginary part."""
+        return wide_number(self.parts[0].imag, self.parts[1])
+
     def __abs__(self) -> Number:
         return wide_number(abs(self.parts[0]), self.parts[1])
 

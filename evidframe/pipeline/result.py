@@ -139,12 +139,19 @@ class FusionResult(Generic[In, Out_co]):
     @lazy
     def undefined(self) -> BoolArray:
         """Where the rule meets a total conflict, with the shape of the batch."""
-        shape = self.sources[0].shape
-        try:  # the attempt serves as `fused` too, whatever the policy
-            vars(self)["fused"] = self._parts.rule.combine(self.weighted, present=self._absences)
-        except TotalConflictError as error:
-            return np.broadcast_to(error.where, shape)
-        return np.zeros(shape, dtype=bool)
+        found, present = np.zeros(self.sources[0].shape, dtype=bool), self._absences
+        while True:  # a rule that fuses in stages reports only the first stage that fails
+            try:
+                fused = self._parts.rule.combine(self.weighted, present=present)
+            except TotalConflictError as error:
+                if not (error.where & ~found).any():
+                    return found
+                found |= error.where
+                present = self.present & ~found
+            else:
+                if self._parts.on_total_conflict == "vacuous" or not found.any():
+                    vars(self)["fused"] = fused  # `fused` would take the very same steps
+                return found
 
     def restricted(self, kept: ArrayLike) -> FusionResult[In, Out_co]:
         """The result for several selections of the sources, along a new first axis of the batch.

@@ -36,7 +36,8 @@ from evidframe.values.mass_function import MassFunction
 from evidframe.values.validation import Masses, encoded
 
 _SECONDS_TO_JUDGE, _SECONDS_WORTH_A_WARNING = 3, 60
-_SPARE_FACTORS = 2  # a formula may use a mass more than once, as in x * x * y / (x + y)
+SPARE_FACTORS = 2  # a formula may use a mass more than once, as in x * x * y / (x + y)
+_TINY_SCORE = 2.0**-900  # below any threshold, with room for the digits of smaller scores
 _Case = TypeVar("_Case")
 _Result = TypeVar("_Result")
 
@@ -82,11 +83,21 @@ def numbers_by_row(
     return numbers.reshape(*shape, *each)
 
 
+def in_proportion(scores: object) -> object:
+    """One row's scores, scaled up together if even the largest is too small for a float."""
+    if not isinstance(scores, list | tuple):
+        return scores
+    if not all(isinstance(score, float | int) and abs(score) < _TINY_SCORE for score in scores):
+        return scores
+    wide = WideArray.of(list(scores))
+    return scores if wide.is_plain else (wide.relative() * _TINY_SCORE).tolist()
+
+
 def _row_by_row(
     one_case: Callable[[Sequence[Mass]], _Result], sources: Sequence[Mass]
 ) -> list[_Result]:
     rows = zip(*(source.rows() for source in sources), strict=True)
-    with without_underflow(len(sources) + _SPARE_FACTORS):
+    with without_underflow(len(sources) + SPARE_FACTORS):
         return each_case(one_case, rows, sources[0].shape)
 
 
@@ -116,12 +127,12 @@ def _may_underflow(sources: Sequence[Mass]) -> BoolArray:
     if any(type(each) is not WideArray for each in amounts):
         return np.zeros(sources[0].shape, dtype=bool)
     least = np.array([np.where(x.nonzero, x.log(), 0).min(axis=0, initial=0) for x in amounts])
-    return np.asarray(least.sum(axis=0) + _SPARE_FACTORS * least.min(axis=0) < math.log(1e-300))
+    return np.asarray(least.sum(axis=0) + SPARE_FACTORS * least.min(axis=0) < math.log(1e-300))
 
 
 def _on_group(one_case: Callable[[Sequence[Mass]], _Result], group: Sequence[Mass]) -> _Result:
     try:
-        with without_underflow(len(group) + _SPARE_FACTORS):
+        with without_underflow(len(group) + SPARE_FACTORS):
             return one_case(group)
     except Exception as error:
         error.add_note(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator, Sequence
 from typing import ClassVar, Self
 
@@ -9,11 +10,11 @@ import attrs
 import numpy as np
 
 from evidframe.arrays import BoolArray, IntArray
-from evidframe.errors import SettingError
+from evidframe.errors import PluginError, SettingError
 from evidframe.roles.kinds import Mass
 from evidframe.roles.method import Method
 from evidframe.roles.presence import Presence, by_count, by_pattern, in_order, with_presence
-from evidframe.roles.selection import Selection
+from evidframe.roles.selection import Selection, is_listing
 from evidframe.roles.sources import Given, names_of
 
 
@@ -26,7 +27,8 @@ class FusionPart(Method):
 
     Users give such a setting as a list, or as a dictionary by the names of the sources. The
     formula finds a tuple in it, with the values of just the sources that it gets. A setting that
-    holds another part of a pipeline may be listed too, if that part gets the same sources.
+    holds another part of a pipeline may be listed too, if that part gets the same sources. It
+    says nothing about the settings that a subclass adds.
     """
 
     @property
@@ -37,20 +39,18 @@ class FusionPart(Method):
     def selected(self, selection: Selection) -> Self:
         """This part for some of the sources. Override it if `per_source` cannot say enough."""
         changes = {}
-        for setting in self.__attrs_attrs__:
-            value = getattr(self, setting.name)
-            if self.per_source is not None and setting.name not in self.per_source:
-                continue
-            if isinstance(value, FusionPart):
+        for name, alias in _candidates(type(self)):
+            value = getattr(self, name)
+            if alias and isinstance(value, FusionPart):
                 picked: object = value.selected(selection)
-            elif self.per_source is not None:
-                picked = selection.pick(value, f"{setting.name} of {type(self).__name__}")
+            elif name in (self.per_source or ()):
+                picked = selection.pick(value, f"{name} of {type(self).__name__}")
             elif selection.could_shift(value):
-                raise self._undeclared(setting.name)
+                raise self._undeclared(name)
             else:
                 continue
             if picked is not value:
-                changes[setting.alias or setting.name] = picked
+                changes[alias] = picked
         return attrs.evolve(self, **changes) if changes else self
 
     def _undeclared(self, setting: str) -> SettingError:
@@ -90,3 +90,29 @@ class FusionPart(Method):
             (self.selected(Selection(everyone, which[:, 0].tolist())), rows, which, group)
             for rows, which, group in by_pattern(sources, present)
         )
+
+
+@functools.cache
+def _candidates(part: type) -> list[tuple[str, str]]:
+    """What may go by source in a class: what `per_source` lists, and what it does not speak for.
+
+    Each name comes with its name in the constructor, which is empty for a constant of the class.
+    """
+    settings = {field.name: field.alias or field.name for field in attrs.fields(part)}
+    owner = next(parent for parent in part.__mro__ if "per_source" in vars(parent))
+    declared = vars(owner)["per_source"]
+    if not settings.keys() >= set(declared or ()):
+        raise PluginError(
+            f"{part.__name__} has per_source = {declared!r}, which must be a tuple of the names "
+            f"of its settings, and those are {tuple(settings)}. A setting is an annotated field "
+            "of a class that has @attrs.frozen on it."
+        )
+    inherited = (field.name for field in getattr(owner, "__attrs_attrs__", ()))
+    settled = set() if declared is None else {*dir(owner), *inherited} - {*declared}
+    constants = {
+        name: ""
+        for name in dir(part)
+        if not (name.startswith("__") or hasattr(FusionPart, name))
+        and is_listing(getattr(part, name, None))
+    }
+    return [pair for pair in (constants | settings).items() if pair[0] not in settled]

@@ -1,7 +1,7 @@
 """Sources that are absent from some rows."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,7 @@ from evidframe.arrays import BoolArray, IntArray, broadcast_batch
 from evidframe.errors import SettingError, nearest
 from evidframe.roles.kinds import Mass
 from evidframe.roles.rows import alike_rows, some_rows
+from evidframe.roles.selection import by_name
 
 Presence: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
 """Flags of shape `(sources, *batch)`, or the flags of some of the sources by name."""
@@ -18,13 +19,13 @@ Presence: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
 
 def in_order(present: Presence, names: Sequence[str] | None) -> ArrayLike:
     """The flags in the order of the sources. A source that a dictionary leaves out is present."""
-    if not isinstance(present, Mapping):
-        return present
-    for name in present:
+    if (named := by_name(present)) is None:
+        return cast("ArrayLike", present)  # it is no dictionary
+    for name in named:
         if name not in (names or ()):
             hint = nearest(str(name), names) if names else " The sources have no names."
             raise SettingError(f"`present` names {name!r}, which is not a source.{hint}")
-    return _as_flags([np.asarray(present.get(name, True)) for name in names or ()])
+    return _as_flags([np.asarray(named.get(name, True)) for name in names or ()])
 
 
 def with_presence(

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import TypeAlias, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from typing import Any, TypeAlias, TypeGuard, TypeVar, cast
 
 import attrs
 import numpy as np
@@ -48,9 +48,9 @@ def per_source(
     >>> per_source([1, 2], float), per_source({"radar": 1}, float)
     ((1.0, 2.0), {'radar': 1.0})
     """
-    if isinstance(given, Mapping):
-        return ByName({name: convert(value) for name, value in given.items()})
-    return tuple(map(convert, given))
+    if (named := by_name(given)) is not None:
+        return ByName({name: convert(value) for name, value in named.items()})
+    return tuple(map(convert, cast("Iterable[_Given]", given)))  # it is no dictionary
 
 
 @attrs.frozen
@@ -79,11 +79,11 @@ class Selection:
 
         A dictionary may also name sources that are not there.
         """
-        if isinstance(value, Mapping):
-            return tuple(value[self._key(self.names[at], value, what)] for at in self.kept)
-        if (values := _items(value)) is None:
+        if not is_listing(value):
             return value
-        if len(values) != len(self.names):
+        if (named := by_name(value)) is not None:
+            return tuple(named[self._key(self.names[at], named, what)] for at in self.kept)
+        if len(values := list(value)) != len(self.names):
             raise SettingError(
                 f"The setting {what} has {len(values)} values, but there are {len(self.names)} "
                 "sources."
@@ -92,9 +92,9 @@ class Selection:
 
     def could_shift(self, value: object) -> bool:
         """Whether a setting looks as if it went by the positions that this selection changes."""
-        if self.is_whole or (values := _items(value)) is None:
+        if self.is_whole or not is_listing(value):
             return False
-        return len(values) >= len(self.names) or _are_positions(values, len(self.names))
+        return len(list(value)) >= len(self.names) or _are_positions(value, len(self.names))
 
     def _key(self, name: str | int, known: Mapping[object, object], what: str) -> str | int:
         if name in known:
@@ -110,18 +110,27 @@ class Selection:
         )
 
 
-def _items(value: object) -> Sequence[object] | None:
-    if isinstance(value, tuple | list):
+def by_name(value: object) -> Mapping[Any, Any] | None:  # Any: whatever the caller was given
+    """A dictionary, or a pandas object whose labels are text as a dictionary. Otherwise None."""
+    if isinstance(value, Mapping):
         return value
-    if isinstance(value, Mapping | set | frozenset) or (type(value) is np.ndarray and value.ndim):
-        return list(value)
+    if hasattr(value, "items"):
+        named = dict(value.items())
+        return named if all(isinstance(name, str) for name in named) else None
     return None
 
 
-def _are_positions(values: Sequence[object], count: int) -> bool:
-    return bool(values) and all(
-        type(value) is int and 0 <= value < count
-        if (inner := _items(value)) is None
-        else _are_positions(inner, count)
-        for value in values
-    )
+def is_listing(value: object) -> TypeGuard[Iterable[object]]:
+    """Whether a value holds several, as a list, a dictionary, a set or an array does."""
+    if isinstance(value, Sequence | Mapping | Set):
+        return not isinstance(value, str | bytes)
+    return hasattr(value, "__array__") and bool(getattr(value, "ndim", 0))
+
+
+def _are_positions(value: object, count: int) -> bool:
+    """Whether a value is a position among so many sources, or holds only such positions."""
+    if not is_listing(value):
+        is_whole_number = isinstance(value, int | np.integer) and not isinstance(value, bool)
+        return is_whole_number and value in range(-count, count)
+    parts = [list(value), list(value.values())] if isinstance(value, Mapping) else [list(value)]
+    return any(items and all(_are_positions(x, count) for x in items) for items in parts)

@@ -26,7 +26,7 @@ from evidframe.errors import EvidframeError, PluginError, TooLargeError
 from evidframe.roles.decision import ScoringDecision
 from evidframe.roles.kinds import In_contra, Mass, Out_co
 from evidframe.roles.measure import PairwiseMeasure, ProbabilityTransform, SingleMeasure
-from evidframe.roles.one_case import masses_by_row, numbers_by_row
+from evidframe.roles.one_case import in_proportion, masses_by_row, numbers_by_row
 from evidframe.roles.rule import CombinationRule
 from evidframe.roles.step import Step
 from evidframe.roles.weighting import Weighting
@@ -93,7 +93,10 @@ class SimpleWeighting(Weighting[In_contra]):
         """A score for each of two or more sources, on any scale."""
 
     def formula(self, sources: Sequence[In_contra]) -> ArrayLike:
-        return last_axis_first(numbers_by_row(self, self.one_case, sources, len(sources)))
+        def scores(case: Sequence[In_contra]) -> object:
+            return in_proportion(self.one_case(case))
+
+        return last_axis_first(numbers_by_row(self, scores, sources, len(sources)))
 
 
 @attrs.frozen
@@ -162,10 +165,10 @@ def _in_order(
 ) -> FloatArray:
     known = set(labels)
 
-    def listed(one: Sequence[Mass]) -> list[ArrayLike]:
+    def listed(one: Sequence[Mass]) -> object:
         result = method.one_case(*one)
         if not (isinstance(result, Mapping) and known.issuperset(result)):
             raise method._fault(f"{result!r:.60} in place of a number for each of {braces(labels)}")
-        return [result.get(label, 0.0) for label in labels]
+        return in_proportion([result.get(label, 0.0) for label in labels])
 
     return numbers_by_row(method, listed, [mass], len(labels))

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 import attrs
 import numpy as np
 
-from evidframe._storage import Assignment
+from evidframe._storage import Assignment, WideArray, without_underflow
 from evidframe.arrays import (
     BoolArray,
     FloatArray,
@@ -20,7 +20,7 @@ from evidframe.errors import PluginError
 from evidframe.roles.features import TrainingData
 from evidframe.roles.generator import BPAGenerator, SourceModel, Sources
 from evidframe.roles.kinds import Out_co
-from evidframe.roles.one_case import batch_of, each_case
+from evidframe.roles.one_case import SPARE_FACTORS, batch_of, each_case
 from evidframe.roles.supports import LogSupports, SupportMapping, SupportModel, normalized_supports
 from evidframe.values.frames import Frame, Label
 from evidframe.values.validation import Masses
@@ -36,10 +36,10 @@ class SimpleMapping(SupportMapping[Out_co]):
 
     def formula(self, log_supports: Numbers) -> Assignment:
         frame, shape = Frame.of(range(len(log_supports))), log_supports.shape[1:]
-        rows = normalized_supports(log_supports).reshape(frame.width, -1).T.tolist()
-        results = each_case(
-            self.one_case, (dict(zip(frame, row, strict=True)) for row in rows), shape
-        )
+        rows = normalized_supports(log_supports).reshape(frame.width, -1).T
+        with without_underflow(frame.width + SPARE_FACTORS):
+            cases = (dict(zip(frame, WideArray(row).to_python(), strict=True)) for row in rows)
+            results = each_case(self.one_case, cases, shape)
         return batch_of(self, frame, results, shape)
 
 

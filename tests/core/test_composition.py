@@ -5,6 +5,7 @@ import pickle
 from fractions import Fraction
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 
@@ -21,6 +22,7 @@ from evidframe.methods import (
     FixedWeighting,
     Grouped,
     JousselmeWeighting,
+    LearnedDiscount,
     MaxPignistic,
     Mean,
     MurphyWeighting,
@@ -223,3 +225,51 @@ def test_reframing_to_and_from_many_labels():
     assert fine.to_dict() == {frozenset([69]): 0.5, many.theta: 0.5}
     (back,) = Reframe(FRAME, [{x: "abc"[x % 3] for x in many}]).apply([fine])
     assert back == support("a", 0.5)
+
+
+def test_pandas_objects_with_names_go_by_name():
+    sources = {"radar": support("a", 0.8), "camera": support("b", 0.6)}
+    shares = pd.Series({"camera": 0.25, "radar": 0.75})
+    assert Discount(reliability=shares).apply(sources)[0].mass("a") == pytest.approx(0.6)
+    seen = pd.DataFrame({"camera": [False, True], "radar": [True, False]})
+    assert Dempster().combine(sources, present=seen).mass("a") == pytest.approx([0.8, 0])
+
+
+@pytest.mark.parametrize(
+    "rule", [Sequential(Dempster()), Grouped([[0, 1], [2]], Dempster(), Dempster())]
+)
+def test_undefined_has_the_total_conflicts_of_every_stage(rule):
+    columns = ["aaa", "baa", "aba"]
+    sources = [RealMass.stack([support(label, 1) for label in each]) for each in columns]
+    result = FusionPipeline(rule, on_total_conflict="vacuous").run(sources)
+    assert result.undefined.tolist() == [True, True, False]
+    assert result.fused.mass(THETA).tolist() == [1, 1, 0]
+    strict = FusionPipeline(rule).run(sources)
+    assert strict.undefined.any()
+    with pytest.raises(TotalConflictError):
+        _ = strict.fused
+
+
+@pytest.mark.parametrize("order", [slice(None), slice(None, None, -1)])
+def test_one_group_may_bring_its_sources_to_the_frame_of_the_others(order):
+    rough = RealMass(Frame.of(["a", "b"]), {"a": 1})
+    other = RealMass(Frame.of(["c", "b", "a"]), {"c": 0.25, "b": 0.75})
+    reframing = FusionPipeline(Dempster(), steps=[Reframe(FRAME)])
+    rule = Grouped([[0], [1]][order], [reframing, Dempster()][order], Dempster())
+    assert rule.combine([rough, other]).mass("c") == 1
+
+
+def test_a_fold_says_why_its_rule_cannot_know_the_sources():
+    with pytest.raises(SettingError, match="pipeline around Sequential"):
+        Sequential(EvidentialReasoning(weights={"radar": 1, "camera": 0.5}))
+    learning = FusionPipeline(Dempster(), steps=[LearnedDiscount()])
+    with pytest.raises(SettingError, match="pipeline around Sequential"):
+        FusionPipeline(Sequential(learning)).fit([support("a", np.array([0.5]))], ["a"])
+
+
+def test_a_grouped_rule_serves_other_sources_after_a_first_call():
+    rule = Grouped([["x", "y"], ["z"]], Normalized(Cautious()), Dempster())
+    m = support("a", 0.5)
+    found = [rule.combine(dict.fromkeys(names, m)).mass("a") for names in ("xy", "xz", "xy")]
+    assert found == pytest.approx([0.5, 0.75, 0.5])
+    assert pickle.loads(pickle.dumps(rule)) == rule

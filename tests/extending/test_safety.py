@@ -2,11 +2,12 @@
 
 import itertools
 import threading
-from collections import defaultdict
+from collections import defaultdict, deque
 from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
+import pandas as pd
 import pytest
 
 from evidframe import (
@@ -19,7 +20,7 @@ from evidframe import (
     SimpleWeighting,
     registry,
 )
-from evidframe.errors import KindError, SettingError
+from evidframe.errors import KindError, PluginError, SettingError
 from evidframe.methods import (
     Cautious,
     Dempster,
@@ -257,3 +258,48 @@ def test_unrelated_results_do_not_wait_for_each_other():
 def test_the_four_kinds_cannot_be_subclassed():
     with pytest.raises(KindError, match="Ordinal cannot derive from RealMass"):
         type("Ordinal", (RealMass,), {})
+
+
+class Constant(SimpleRule):
+    groups = (0, 0, 1, 1)
+    one_case = Undeclared.one_case
+
+
+@attrs.frozen
+class WithoutSuchSettings(SimpleRule):
+    per_source = ()
+
+
+@attrs.frozen
+class Heir(WithoutSuchSettings):
+    groups: tuple = (0, 0, 1, 1)
+    one_case = Undeclared.one_case
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        Constant(),
+        Heir(),
+        Undeclared({"mast": [0, 1], "roof": [2, 3]}),
+        Undeclared(np.array([0, 1])),
+        Undeclared(range(4)),
+        Undeclared((-1,)),
+        Undeclared(pd.Series([0, 0, 1, 1])),
+    ],
+)
+def test_no_way_of_writing_positions_is_shifted(rule):
+    with pytest.raises(SettingError, match="its setting groups may go by position"):
+        rule.combine(FOUR, present=FIRST_ABSENT)
+
+
+@pytest.mark.parametrize(("base", "listed"), [(Undeclared, ("group",)), (Constant, ("groups",))])
+def test_a_declaration_must_name_a_setting(base, listed):
+    with pytest.raises(PluginError, match="the names of its settings"):
+        type("Mistaken", (base,), {"per_source": listed})().combine(FOUR, present=FIRST_ABSENT)
+
+
+@pytest.mark.parametrize("groups", [pd.Series([0, 0, 1, 1]), deque([0, 0, 1, 1])])
+def test_a_declared_setting_may_be_any_sequence(groups):
+    fused = Declared(groups).combine(FOUR, present=FIRST_ABSENT)
+    assert fused.pignistic() == pytest.approx([13 / 22, 8 / 22, 1 / 22])

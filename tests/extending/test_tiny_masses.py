@@ -13,8 +13,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.datasets import load_wine
 
-from evidframe import ComplexMass, Frame, Kind, RealMass, SimpleMeasure, SimpleRule, focal_products
-from evidframe.methods import CECR, Conjunctive, Dempster, DengEntropy, Sequential
+from evidframe import (
+    ComplexMass,
+    Frame,
+    Kind,
+    RealMass,
+    SimpleDecision,
+    SimpleMapping,
+    SimpleMeasure,
+    SimpleRule,
+    SimpleWeighting,
+    focal_products,
+)
+from evidframe.methods import CECR, Conjunctive, Dempster, DengEntropy, Sequential, Yager
 from evidframe.sklearn import EvidentialClassifier
 from tests.extending.programs.one_case import MyDempster, MyEntropy
 
@@ -144,3 +155,52 @@ def test_an_estimator_whose_sources_are_extreme_runs_as_before():
         for rule in (Sequential(MyDempster()), Dempster())
     )
     np.testing.assert_allclose(mine, twin, rtol=1e-8, atol=1e-300)
+
+
+def undecided(on_a, on_b):
+    """Yager's rule leaves about 0.4**on_b on a and 0.4**on_a on b."""
+    return Yager().combine([A] * on_a + [B] * on_b)
+
+
+@pytest.mark.parametrize("is_vectorized", [False, True])
+def test_a_decision_ranks_scores_that_are_too_small_for_floats(is_vectorized):
+    class Believed(SimpleDecision):
+        vectorized = is_vectorized
+
+        def one_case(self, mass):
+            return {label: mass.bel(label) for label in mass.frame}
+
+    batch = RealMass.stack([undecided(990, 1010), undecided(1010, 990), A])
+    assert [row.label for row in Believed().decide(batch)] == ["b", "a", "a"]
+    assert Believed(threshold=1e-200).decide(batch[0]).label is None
+
+
+def test_a_weighting_keeps_the_proportions_of_tiny_scores():
+    class ByBelief(SimpleWeighting):
+        def one_case(self, sources):
+            return [mass.bel("a") for mass in sources]
+
+    weights = ByBelief().weights([undecided(1000, 1000), undecided(1000, 1002)])
+    assert weights == pytest.approx(np.array([1, 0.16]) / 1.16)
+
+
+def test_a_mapping_may_multiply_tiny_supports():
+    class Squared(SimpleMapping):
+        def one_case(self, supports):
+            total = sum(x * x for x in supports.values())
+            return {label: x * x / total for label, x in supports.items()}
+
+    masses = Squared().formula(np.array([0.0, -600.0]))
+    assert RealMass.from_assignment(Frame.of([0, 1]), masses).log_mass(1) == pytest.approx(-1200)
+
+
+def test_the_parts_of_a_tiny_complex_mass_stay_exact():
+    class Probe(SimpleMeasure[ComplexMass]):
+        def one_case(self, mass):
+            cube = mass.mass("a") ** 3
+            return (+cube).conjugate().imag / cube.real
+
+    mass = ComplexMass(FRAME, {"a": (2 + 1j) * 1e-200, "b": 1})
+    assert Probe()(mass) == pytest.approx(-11 / 2)
+    size = type("Size", (Probe,), {"one_case": lambda _, m: (m.mass("a") ** 2).real / 1e-300})
+    assert size()(mass) == pytest.approx(3e-100, rel=1e-9, abs=0)

@@ -1,8 +1,8 @@
 """Fusion on two levels."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Self, TypeAlias, TypeVar
+from collections.abc import Iterable, Mapping, Sequence, Set
+from typing import Any, Self, TypeAlias, TypeVar, cast
 
 import attrs
 import numpy as np
@@ -34,7 +34,8 @@ def _members(group: Iterable[str | int]) -> _Members:
             "Each group of Grouped is a list of the names or the positions of its sources, as in "
             f"groups=[[0, 1], [2, 3]], but one is {group!r:.60}."
         )
-    return tuple(x if isinstance(x, str) else int(x) for x in listed)
+    members = tuple(x if isinstance(x, str) else int(x) for x in listed)
+    return tuple(sorted(members, key=str)) if isinstance(group, Set) else members
 
 
 def _groups(
@@ -50,7 +51,7 @@ def _within_group(listed: _Members, selection: Selection) -> Selection:
     return Selection(names if isinstance(selection.names[0], str) else range(len(names)), kept)
 
 
-@attrs.frozen(init=False)
+@attrs.frozen(init=False, slots=False, getstate_setstate=True)
 class Grouped(CombinationRule[In, Out_co]):
     r"""Fuse the sources of each group by one rule, and the results of the groups by another.
 
@@ -115,9 +116,8 @@ class Grouped(CombinationRule[In, Out_co]):
 
     @property
     def _inner(self) -> Sequence[_Rule]:
-        return (
-            self.within if isinstance(self.within, Sequence) else [self.within] * len(self.groups)
-        )
+        within: Any = self.within  # Any: the constructor has made any list a tuple
+        return within if isinstance(within, tuple) else [within] * len(self.groups)
 
     @property
     def _lists(self) -> Sequence[_Members]:
@@ -134,41 +134,52 @@ class Grouped(CombinationRule[In, Out_co]):
 
     @property
     def takes_any_frames(self) -> bool:
-        return self.between.takes_any_frames or all(r.takes_any_frames for r in self._inner)
+        return self.between.takes_any_frames or any(r.takes_any_frames for r in self._inner)
 
     def output_kind(self, kind: type[MassFunction]) -> type[MassFunction]:
         return self.between.output_kind(self._inner[0].output_kind(kind))
 
     def output_frame(self, frame: Frame) -> Frame:
-        return self.between.output_frame(self._inner[0].output_frame(frame))
+        leading = max(self._inner, key=lambda rule: rule.takes_any_frames)
+        return self.between.output_frame(leading.output_frame(frame))
 
     def formula(self, sources: Sequence[In]) -> Assignment:
-        return self.between.combine(self._fused_groups(sources)).assignment
+        return self._fuse(sources, None, None)
 
     def formula_where_present(self, sources: Sequence[In], present: BoolArray) -> Assignment:
-        flags = [present[group].any(axis=0) for group in self._places(range(len(sources)))]
-        return self.between.combine(self._fused_groups(sources, present), present=flags).assignment
+        return self._fuse(sources, present, None)
 
     def shortcut(self, sources: Sequence[In], wanted: Shortcut) -> Assignment:
-        return self.between.combine(self._fused_groups(sources), shortcut=wanted).assignment
+        return self._fuse(sources, None, wanted)
 
-    def _fused_groups(
-        self, sources: Sequence[In], present: BoolArray | None = None
-    ) -> list[MassFunction]:
+    def _fuse(
+        self, sources: Sequence[In], present: BoolArray | None, wanted: Shortcut | None
+    ) -> Assignment:
         bound = self.selected(Selection(range(len(sources))))
-        return [
+        groups = cast("Sequence[Sequence[int]]", bound.groups)  # as `selected` leaves them
+        fused = [
             rule.combine(
-                [sources[at] for at in group], present=None if present is None else present[group]
+                [sources[at] for at in group],
+                present=None if present is None else present[list(group)],
             )
-            for rule, group in zip(bound._inner, bound._places(range(len(sources))), strict=True)
+            for rule, group in zip(bound._inner, groups, strict=True)
         ]
+        flags = None if present is None else [present[list(group)].any(axis=0) for group in groups]
+        result: MassFunction = bound.between.combine(fused, present=flags, shortcut=wanted)
+        return result.reordered(self.output_frame(sources[0].frame)).assignment
 
     def selected(self, selection: Selection) -> Self:
         """The same fusion with groups by position, and with a rule of its own for each group."""
+        # Most calls bring the same sources again, and to select costs more than a small fusion.
+        key, kept = (tuple(selection.names), tuple(selection.kept)), vars(self)
+        last: tuple[object, Self] = kept.get("_last_selected", (None, self))
+        if last[0] != key:
+            last = kept["_last_selected"] = key, self._bound(selection)
+        return last[1]
+
+    def _bound(self, selection: Selection) -> Self:
         names, everyone = selection.names, self._places(selection.names)
         has_own_rules = isinstance(self.within, tuple)
-        if has_own_rules and not self._names and selection == Selection(range(len(names))):
-            return self
         new_place = {old: new for new, old in enumerate(selection.kept)}
         groups, rules, kept = [], [], []
         for number, (rule, places) in enumerate(zip(self._inner, everyone, strict=True)):

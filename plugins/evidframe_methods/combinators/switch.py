@@ -76,16 +76,18 @@ class Switch(CombinationRule[In, Out_co]):
         return low
 
     def formula(self, sources: Sequence[In]) -> Assignment:
-        return self._fuse(sources, np.ones((len(sources), *sources[0].shape), dtype=bool))
+        return self._fuse(sources, None)
 
     def formula_where_present(self, sources: Sequence[In], present: BoolArray) -> Assignment:
         return self._fuse(sources, present)
 
-    def _fuse(self, sources: Sequence[In], present: BoolArray) -> Assignment:
-        is_high = self._is_high(sources, present)
-        if is_high.all() or not is_high.any():
-            rule = self.high if is_high.any() else self.low
-            return rule.combine(sources, present=present).assignment
+    def _fuse(self, sources: Sequence[In], present: BoolArray | None) -> Assignment:
+        amount = abs(conflict(sources, present=present))
+        is_high = np.asarray(amount > self.threshold * (1 + _ROUND_OFF))
+        if (count := np.count_nonzero(is_high)) in (0, is_high.size):
+            return (self.high if count else self.low).combine(sources, present=present).assignment
+        if present is None:
+            present = np.ones((len(sources), *is_high.shape), dtype=bool)
         low = self.low.combine(sources, present=present & ~is_high)
         high = self.high.combine(sources, present=present & is_high)
         return high.assignment.where(is_high, low.assignment)
@@ -96,7 +98,3 @@ class Switch(CombinationRule[In, Out_co]):
 
     def learn(self, data: LabelledSources[In]) -> Self:
         return changed(self, low=self.low.learn(data), high=self.high.learn(data))
-
-    def _is_high(self, sources: Sequence[In], present: BoolArray) -> BoolArray:
-        amount = np.abs(conflict(sources, present=present))
-        return np.asarray(amount > self.threshold * (1 + _ROUND_OFF))

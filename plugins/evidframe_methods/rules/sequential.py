@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, TypeVar, overload
+from typing import Any, Self, TypeVar, overload
 
 import attrs
 
@@ -12,18 +12,22 @@ from evidframe import (
     ComplexMass,
     Frame,
     Kind,
+    LabelledSources,
     MassFunction,
     OpenComplexMass,
     OpenMass,
     RealMass,
+    Selection,
 )
-from evidframe.errors import FrameError, KindError
+from evidframe.errors import FrameError, KindError, SettingError
 from evidframe.primitives import Assignment, In, Kinds, Out_co
 from evidframe_methods.citations import DSMT
 from evidframe_methods.combinators.parts import require_rule
 
 _Real = TypeVar("_Real", RealMass, OpenMass)
 _Complex = TypeVar("_Complex", ComplexMass, OpenComplexMass)
+_IN_PAIRS = "The rule in Sequential gets only the result so far and the next source, so it"
+_WAY = "Put that part in a pipeline around Sequential, or give the rule all the sources at once."
 
 
 @attrs.frozen(init=False)
@@ -71,6 +75,12 @@ class Sequential(CombinationRule[In, Out_co]):
     def __init__(self, rule: CombinationRule[Any, Any]) -> None:
         require_rule(rule, "What Sequential folds")
         self.__attrs_init__(rule)
+        try:
+            rule.selected(Selection(range(2)))
+        except SettingError as error:
+            raise SettingError(
+                f"{_IN_PAIRS} cannot have a setting for each source. {_WAY}"
+            ) from error
         if not self.accepts:
             gives = self.rule.output_kind(self.rule.accepts[0]).__name__
             raise KindError(
@@ -88,6 +98,15 @@ class Sequential(CombinationRule[In, Out_co]):
 
     def output_frame(self, frame: Frame) -> Frame:
         return self.rule.output_frame(frame)
+
+    @property
+    def learns(self) -> bool:
+        return self.rule.learns
+
+    def learn(self, data: LabelledSources[In]) -> Self:
+        if self.learns:
+            raise SettingError(f"{_IN_PAIRS} cannot learn about the sources. {_WAY}")
+        return self
 
     def formula(self, sources: Sequence[In]) -> Assignment:
         running = self.rule.combine(sources[:2])
