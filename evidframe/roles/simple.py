@@ -28,6 +28,7 @@ from evidframe.roles.kinds import In_contra, Mass, Out_co
 from evidframe.roles.measure import PairwiseMeasure, ProbabilityTransform, SingleMeasure
 from evidframe.roles.one_case import in_proportion, masses_by_row, numbers_by_row
 from evidframe.roles.rule import CombinationRule
+from evidframe.roles.selection import Selection
 from evidframe.roles.step import Step
 from evidframe.roles.weighting import Weighting
 from evidframe.values.frames import FocalSet, Label, braces
@@ -105,11 +106,16 @@ class SimpleStep(Step[In_contra]):
 
     @abstractmethod
     def one_case(self, mass: In_contra) -> Masses | MassFunction:
-        """The new mass of each set."""
+        """The new mass of each set. A setting in `per_source` holds just this source's value."""
 
     def formula(self, sources: Sequence[In_contra], present: BoolArray) -> Sequence[Assignment]:
-        frame = self.output_frame(sources[0].frame)
-        return [masses_by_row(self, lambda one: self.one_case(*one), [m], frame) for m in sources]
+        frame, everyone = self.output_frame(sources[0].frame), range(len(sources))
+
+        def changed(at: int) -> Assignment:
+            step = self.selected(Selection(everyone, [at])) if self.per_source else self
+            return masses_by_row(step, lambda one: step.one_case(*one), [sources[at]], frame)
+
+        return list(map(changed, everyone))
 
 
 @attrs.frozen

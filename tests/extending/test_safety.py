@@ -17,6 +17,7 @@ from evidframe import (
     Property,
     RealMass,
     SimpleRule,
+    SimpleStep,
     SimpleWeighting,
     registry,
 )
@@ -303,3 +304,26 @@ def test_a_declaration_must_name_a_setting(base, listed):
 def test_a_declared_setting_may_be_any_sequence(groups):
     fused = Declared(groups).combine(FOUR, present=FIRST_ABSENT)
     assert fused.pignistic() == pytest.approx([13 / 22, 8 / 22, 1 / 22])
+
+
+def test_a_step_for_one_source_gets_that_source_s_value():
+    @attrs.frozen
+    class Trusted(SimpleStep):
+        per_source = ("trust",)
+        trust: tuple | dict
+
+        def one_case(self, mass):
+            (trust,) = self.trust
+            return mass.discount(reliability=trust)
+
+    found = Trusted({"y": 0.5, "x": 1}).apply({"x": FOUR[0], "y": FOUR[1]})
+    assert [mass.mass("a") for mass in found] == pytest.approx([0.8, 0.4])
+
+
+def test_groups_see_a_setting_that_was_changed_between_calls():
+    groups = [0, 0, 1, 1]
+    rule = Grouped([[0, 1, 2, 3]], Declared(groups), Dempster())
+    pair = Grouped([[0, 1], [2, 3]], Declared(groups), Dempster())
+    assert pair.combine(FOUR).isclose(rule.combine(FOUR))
+    groups[:] = range(4)
+    assert pair.combine(FOUR).isclose(Dempster().combine(FOUR))

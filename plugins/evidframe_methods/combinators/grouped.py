@@ -1,5 +1,6 @@
 """Fusion on two levels."""
 
+import contextlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any, Self, TypeAlias, TypeVar, cast
@@ -174,7 +175,10 @@ class Grouped(CombinationRule[In, Out_co]):
         key, kept = (tuple(selection.names), tuple(selection.kept)), vars(self)
         last: tuple[object, Self] = kept.get("_last_selected", (None, self))
         if last[0] != key:
-            last = kept["_last_selected"] = key, self._bound(selection)
+            last = key, self._bound(selection)
+            with contextlib.suppress(TypeError):
+                hash(self)  # fails if a part holds a list or a dictionary, which could change
+                kept["_last_selected"] = last
         return last[1]
 
     def _bound(self, selection: Selection) -> Self:
