@@ -1,6 +1,7 @@
 """Operations on mass functions that are not methods of a role. All work on whole batches.
 
-One that takes a mass function gives back its kind. One that builds a mass function takes `kind=`.
+A function that changes a mass function returns the same kind of mass. Most of those that build
+one take the kind as `kind=`.
 """
 
 from evidframe.toolbox.classifiers import (

@@ -6,12 +6,21 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidframe._storage import Assignment, WideArray, as_sets, common_shape, singletons
-from evidframe.arrays import FloatArray, IntArray, broadcast_batch
+from evidframe._storage import Assignment, WideArray, as_sets, singletons
+from evidframe.arrays import FloatArray, IntArray
 from evidframe.errors import SettingError, in_rows, require_choice
 from evidframe.roles.features import is_missing, unmasked
-from evidframe.toolbox.checks import ByLabel, as_floats, by_label, in_frame_order, in_range
-from evidframe.toolbox.constructors import distribution
+from evidframe.toolbox.assembly import Column, on_sets, single_labels
+from evidframe.toolbox.checks import (
+    FINITE,
+    ByLabel,
+    as_floats,
+    by_label,
+    column,
+    in_frame_order,
+    in_range,
+)
+from evidframe.toolbox.constructors import bayesian, distribution
 from evidframe.values.frames import Frame
 from evidframe.values.mass_function import checked_reliability
 from evidframe.values.masses import RealMass
@@ -37,10 +46,11 @@ def from_probabilities(
           {b}  0.24
           Θ    0.2
     """
-    values, kept = distribution(frame, probabilities), np.asarray(checked_reliability(reliability))
-    shape = common_shape(values.shape[1:], kept.shape)
-    on_labels = WideArray(broadcast_batch(values, shape)) * kept
-    return _on_labels_and_theta(frame, on_labels, WideArray(np.full((1, *shape), 1 - kept)))
+    kept = checked_reliability(reliability)
+    if isinstance(kept, float) and kept == 1:
+        return bayesian(frame, probabilities)
+    masses = _on_labels_and_theta(distribution(frame, probabilities), 0.0)
+    return RealMass.from_assignment(frame, masses.discounted(kept))
 
 
 def from_dirichlet(frame: Frame, evidence: ByLabel) -> RealMass:
@@ -58,13 +68,10 @@ def from_dirichlet(frame: Frame, evidence: ByLabel) -> RealMass:
           {b}  0.125
           Θ    0.375
     """
-    values = by_label(shafer_frame(frame), evidence, "amounts of evidence")
-    scale = 2.0 ** len(frame).bit_length()  # keeps the sum of the largest doubles finite
-    with np.errstate(under="ignore"):
-        strength = (in_range(values, "amounts of evidence", np.inf) / scale).sum(axis=0)
-    strength += len(frame) / scale
-    on_labels = WideArray(values) / (WideArray.of(strength) * scale)
-    return _on_labels_and_theta(frame, on_labels, WideArray.of([len(frame) / scale / strength]))
+    values = column(frame, evidence, "amounts of evidence", FINITE)
+    amounts = _on_labels_and_theta(values, float(len(values)))
+    scale = 0.5 ** len(values).bit_length()  # keeps the sum of the largest doubles finite
+    return RealMass.from_assignment(frame, (amounts * scale).rescaled())
 
 
 def from_logits(frame: Frame, logits: ByLabel) -> RealMass:
@@ -92,17 +99,20 @@ def from_logits(frame: Frame, logits: ByLabel) -> RealMass:
     logs = np.concatenate([values, np.full_like(values[:1], np.log(len(frame)))])
     with np.errstate(over="ignore"):
         evidence = WideArray.exp(logs - logs.max(axis=0))
-    masses = evidence / evidence.sum()
-    return _on_labels_and_theta(frame, masses[:-1], masses[-1:])
+    sets = (*single_labels(frame.width), frame.full)
+    amounts = Assignment(frame.width, sets, evidence, distinct=frame.width > 1)
+    return RealMass.from_assignment(frame, amounts.rescaled())
 
 
-def _on_labels_and_theta(frame: Frame, on_labels: WideArray, on_theta: WideArray) -> RealMass:
-    sets = singletons(frame.width)
-    if on_theta.nonzero.any():
-        sets = np.append(sets, as_sets([frame.full], frame.width))
-        on_labels = WideArray.concatenate([on_labels, on_theta])
-    masses = Assignment(frame.width, sets, on_labels, distinct=frame.width > 1)
-    return RealMass.from_assignment(frame, masses)
+def _on_labels_and_theta(on_labels: Column, on_theta: float) -> Assignment:
+    width = len(on_labels)
+    if width == 1:
+        return on_sets(1, [1], [on_labels[0] + on_theta])
+    if isinstance(on_labels, np.ndarray):
+        amounts: Column = np.concatenate([on_labels, np.full_like(on_labels[:1], on_theta)])
+    else:
+        amounts = [*on_labels, on_theta]
+    return on_sets(width, (*single_labels(width), (1 << width) - 1), amounts)
 
 
 def from_labels(
@@ -117,9 +127,10 @@ def from_labels(
 
     $$m(\{\theta\}) = P_\theta, \qquad m(\Theta \setminus \{\theta\}) = 1 - P_\theta$$
 
-    The precision $P_\theta$ is the share of the predictions of $\theta$ that are right. This is
-    after the Orfeo ToolBox's fusion of classification maps. A precision of 1 makes a classifier
-    infallible, and two of those can be in total conflict: add 1 to each count of a small matrix.
+    The precision $P_\theta$ is the share of the predictions of $\theta$ that are right. The Orfeo
+    ToolBox fuses classification maps in this way. A precision of 1 makes a classifier infallible,
+    and two infallible classifiers that disagree are in total conflict. To avoid that with a small
+    confusion matrix, add 1 to each of its counts.
 
     Args:
         frame: The classes.
@@ -159,11 +170,12 @@ def _rates(
         counts = as_floats(confusion, "counts of the confusion matrix")
         if counts.shape != (size, size):
             raise SettingError(
-                f"A confusion matrix for {frame} has shape {(size, size)}, not {counts.shape}."
+                f"A confusion matrix for {frame} must have the shape {(size, size)}, not "
+                f"{counts.shape}."
             )
         counts = counts[in_frame_order(frame, getattr(confusion, "index", None))]
         counts = counts[:, in_frame_order(frame, getattr(confusion, "columns", None))]
-        in_range(counts.ravel(), "counts of the confusion matrix", np.inf)
+        in_range(counts.ravel(), "counts of the confusion matrix", FINITE)
         made = np.where(counts.any(axis=0), counts.sum(axis=0), 1)
         return counts.diagonal() / made, (counts * (1 - np.eye(size))).sum(axis=0) / made
     if precision is None or confusion is not None:

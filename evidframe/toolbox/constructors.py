@@ -1,5 +1,8 @@
 """Mass functions of the usual shapes."""
 
+import itertools
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -9,19 +12,31 @@ from evidframe._storage import (
     WideArray,
     as_sets,
     blocks,
+    conjunction,
     pack_sets,
     refuse_above_limit,
     singletons,
 )
-from evidframe.arrays import FloatArray, IntArray, Sets, Shape, unwrap
+from evidframe.arrays import FloatArray, Sets, Shape, unwrap
 from evidframe.errors import SettingError, TooLargeError, UndefinedError, in_rows
 from evidframe.roles.kinds import In
-from evidframe.toolbox.checks import REAL, ByLabel, as_floats, by_label, in_range, whole_number
+from evidframe.toolbox.assembly import Column, certainty, in_any_row, on_sets, single_labels, total
+from evidframe.toolbox.checks import (
+    FINITE,
+    REAL,
+    ByLabel,
+    as_floats,
+    by_label,
+    column,
+    in_range,
+    whole_number,
+)
 from evidframe.values.frames import Frame, Hypothesis
 from evidframe.values.products import shafer_frame
 from evidframe.values.validation import TOLERANCE
 
 MAX_UNCERTAIN_LABELS = 22
+_SUM_ERROR = 1e-15
 
 
 def simple_support(
@@ -36,7 +51,7 @@ def simple_support(
           Θ    0.25
     """
     given = unwrap(in_range(as_floats(support, "supports")[None], "supports")[0])
-    certain = Assignment.of(frame.width, {frame.encode(hypothesis): 1.0})
+    certain = certainty(frame.width, frame.encode(hypothesis))
     return kind.from_assignment(frame, certain.discounted(given))
 
 
@@ -48,28 +63,28 @@ def bayesian(frame: Frame, probabilities: ByLabel, *, kind: type[In] = REAL) -> 
         array([0.75, 0.5 ])
     """
     values = distribution(frame, probabilities)
-    on_labels = Assignment(frame.width, singletons(frame.width), values, distinct=True)
-    return kind.from_assignment(frame, on_labels)
+    return kind.from_assignment(frame, on_sets(len(values), single_labels(len(values)), values))
 
 
-def distribution(frame: Frame, probabilities: ByLabel) -> FloatArray:
-    """Checked probabilities of shape `(n, ...)`."""
-    values = by_label(shafer_frame(frame), probabilities, "probabilities")
-    total = in_range(values, "probabilities", 1 + TOLERANCE).sum(axis=0)
-    if (off := np.abs(total - 1) > TOLERANCE * max(1, len(frame) / 10)).any():
+def distribution(frame: Frame, probabilities: ByLabel) -> Column:
+    """Checked probabilities, divided by their sum where that misses 1 by more than round-off."""
+    values = column(frame, probabilities, "probabilities", 1 + TOLERANCE)
+    sums = total(values)
+    if not in_any_row(abs(sums - 1) > _SUM_ERROR):
+        return values
+    if in_any_row(off := np.abs(sums - 1) > TOLERANCE * max(1, len(values) / 10)):
         raise SettingError(
-            f"The probabilities sum to {np.asarray(total)[off][0]:.9g}{in_rows(off)}, not 1. "
+            f"The probabilities sum to {np.asarray(sums)[off][0]:.9g}{in_rows(off)}, not 1. "
             "Divide them by their sum if that is what you mean."
         )
-    values /= total
-    return values
+    return values / sums if isinstance(values, np.ndarray) else [p / sums for p in values]
 
 
 def from_possibility(frame: Frame, possibilities: ByLabel, *, kind: type[In] = REAL) -> In:
     r"""The one mass function with nested focal sets that has this contour function.
 
     With the possibilities in falling order, the first $i$ labels get $\pi_i - \pi_{i+1}$ (Dubois
-    and Prade, 1982). An open `kind` gives ∅ what the largest lacks of 1.
+    and Prade, 1982). If the largest is below 1, an open `kind` gives the difference to ∅.
 
     Examples:
         >>> from_possibility(Frame.of(["a", "b", "c"]), [1, 0.75, 0.25])
@@ -78,15 +93,14 @@ def from_possibility(frame: Frame, possibilities: ByLabel, *, kind: type[In] = R
           {a, b}  0.5
           Θ       0.25
     """
-    values = by_label(shafer_frame(frame), possibilities, "possibilities")
-    order, falling = _falling(in_range(values, "possibilities", 1 + TOLERANCE))
-    nested = _nested(order, falling - _next(falling, 0))
+    sets, falling = _nested(column(frame, possibilities, "possibilities", 1 + TOLERANCE))
+    nested = on_sets(frame.width, sets, [a - b for a, b in itertools.pairwise([*falling, 0.0])])
     if kind.is_open:
         nested += Assignment.of(frame.width, {0: np.maximum(1 - falling[0], 0)})
-    elif (short := falling[0] < 1 - TOLERANCE).any():
+    elif in_any_row(short := falling[0] < 1 - TOLERANCE):
         raise SettingError(
-            f"The largest possibility is below 1{in_rows(short)}. Use from_likelihoods to divide "
-            "by it, or kind=OpenMass to give the rest to ∅."
+            f"The largest possibility is below 1{in_rows(short)}. Use "
+            "from_likelihoods to divide by it, or kind=OpenMass to give the rest to ∅."
         )
     return kind.from_assignment(frame, nested)
 
@@ -101,7 +115,8 @@ def from_likelihoods(
     Args:
         frame: The hypotheses.
         likelihoods: The probability or density of the observation under each, on any scale.
-        log: They are natural logarithms, which may be far below that of the smallest double.
+        log: Whether they are given as natural logarithms, which lets them be far smaller than
+            a float can hold.
         kind: The kind of mass to build.
 
     Examples:
@@ -113,12 +128,19 @@ def from_likelihoods(
     nothing = -np.inf if log else 0
     values = by_label(shafer_frame(frame), likelihoods, "likelihoods", missing=nothing)
     if not log:
-        in_range(values, "likelihoods", np.inf)
+        in_range(values, "likelihoods", FINITE)
     elif (flawed := ~(values < np.inf).all(axis=0)).any():
-        raise SettingError(f"A log-likelihood is NaN or infinite{in_rows(flawed)}.")
-    order, falling = _falling(values)
+        raise SettingError(
+            f"A log-likelihood must be a finite number or -inf, but one is NaN or "
+            f"+inf{in_rows(flawed)}."
+        )
+    sets, ordered = _nested(values)
+    falling = np.asarray(ordered)
     if (impossible := falling[0] == nothing).any():
-        raise UndefinedError(f"Every likelihood is zero{in_rows(impossible)}.")
+        raise UndefinedError(
+            f"Every likelihood is zero{in_rows(impossible)}, so no label can "
+            "explain the observation."
+        )
     if log:
         possible = falling > nothing
         gaps = _next(falling, nothing) - np.where(possible, falling, 0)
@@ -126,21 +148,22 @@ def from_likelihoods(
         amounts = relative * (possible * np.abs(np.expm1(gaps)))
     else:
         amounts = WideArray(falling - _next(falling, 0)) / falling[0]
-    return kind.from_assignment(frame, _nested(order, amounts))
+    return kind.from_assignment(frame, Assignment(frame.width, sets, amounts, distinct=True))
 
 
-def _falling(values: FloatArray) -> tuple[IntArray, FloatArray]:
-    order = np.argsort(-values, axis=0)
-    return order, np.take_along_axis(values, order, axis=0)
+def _nested(values: Column) -> tuple[list[int] | Sets, Column]:
+    """The values in falling order, and for each the set of the labels up to its own."""
+    if isinstance(values, np.ndarray):
+        order = np.argsort(-values, axis=0)
+        sets = np.bitwise_or.accumulate(singletons(len(order))[order], axis=0)
+        return sets, np.take_along_axis(values, order, axis=0)
+    pairs = sorted(zip(values, single_labels(len(values)), strict=True), reverse=True)
+    falling, labels = zip(*pairs, strict=True)
+    return list(itertools.accumulate(labels)), falling
 
 
 def _next(values: FloatArray, last: float) -> FloatArray:
     return np.concatenate([values[1:], np.full_like(values[:1], last)])
-
-
-def _nested(order: IntArray, amounts: WideArray | FloatArray) -> Assignment:
-    sets = np.bitwise_or.accumulate(singletons(len(order))[order], axis=0)
-    return Assignment(len(order), sets, amounts, distinct=True)
 
 
 def generalized_bayes(frame: Frame, plausibilities: ByLabel, *, kind: type[In] = REAL) -> In:
@@ -166,26 +189,26 @@ def generalized_bayes(frame: Frame, plausibilities: ByLabel, *, kind: type[In] =
           {cold}  0.1111
           Θ       0.4444
     """
-    values = by_label(shafer_frame(frame), plausibilities, "plausibilities", missing=1)
-    flat = np.minimum(in_range(values, "plausibilities", 1 + TOLERANCE), 1).reshape(len(frame), -1)
-    always = (flat == 1).all(axis=1)
-    uncertain = np.flatnonzero(flat.any(axis=1) & ~always).tolist()
-    if len(uncertain) > MAX_UNCERTAIN_LABELS:
+    values = column(frame, plausibilities, "plausibilities", 1 + TOLERANCE, missing=1)
+    width, full, possible, factors = frame.width, frame.full, 0, []
+    for label, plausible in zip(single_labels(width), values, strict=True):
+        if in_any_row(plausible > 0):
+            possible |= label
+            if in_any_row(doubted := plausible < 1):
+                doubt = (1 - plausible) * doubted
+                factors.append(on_sets(width, (full, full ^ label), (plausible, doubt)))
+    if len(factors) > MAX_UNCERTAIN_LABELS:
         raise TooLargeError(
-            f"These plausibilities give 2^{len(uncertain)} focal sets, and the limit is "
+            f"These plausibilities give 2^{len(factors)} focal sets, and the limit is "
             f"2^{MAX_UNCERTAIN_LABELS}. from_likelihoods gives the same contour, up to a factor, "
             "with one focal set for each label."
         )
-    refuse_above_limit(1 << len(uncertain), flat.shape[1])
-    sets, amounts = pack_sets(always[:, None]), WideArray(np.ones((1, flat.shape[1])))
-    for bit in uncertain:
-        sets = np.concatenate([sets, sets | 1 << bit])
-        amounts = WideArray.concatenate([amounts * (1 - flat[bit]), amounts * flat[bit]])
-    amounts = amounts.reshape((len(sets), *values.shape[1:]))
-    joint = Assignment(frame.width, sets, amounts, distinct=True)
+    shape = () if isinstance(values, list) else np.shape(values)[1:]
+    refuse_above_limit(1 << len(factors), math.prod(shape))
+    joint = conjunction([certainty(width, possible), *factors]).broadcast_to(shape)
     if kind.is_open:
-        return kind.from_assignment(frame, joint)
-    if (impossible := ~values.any(axis=0)).any():
+        return kind.from_assignment(frame, joint.rescaled())
+    if in_any_row(impossible := total(values) == 0):
         raise UndefinedError(
             f"The observation is impossible under every cause{in_rows(impossible)}."
         )
@@ -209,8 +232,9 @@ def random_mass(
     Args:
         frame: The hypotheses.
         seed: The same seed gives the same masses. Pass one generator to draw several in turn.
-        focal_sets: How many each row has. By default 4, or all that a smaller frame has.
-        non_dogmatic: Whether Θ is always one of them, as the cautious rule needs.
+        focal_sets: The number of focal sets of each row. It is 4 by default, or fewer if the
+            frame has fewer sets.
+        non_dogmatic: Whether Θ is always a focal set, as the cautious rule needs.
         shape: The shape of the batch.
         kind: The kind of mass to build.
 
@@ -222,7 +246,10 @@ def random_mass(
     available = frame.full + 1 - first
     count = min(4, available) if focal_sets is None else whole_number(focal_sets, "focal_sets")
     if count > available:
-        raise SettingError(f"{frame} has {available} sets for a {kind.__name__}, not {count}.")
+        raise SettingError(
+            f"focal_sets is {count}, but {frame} has only {available} sets that can have a "
+            f"mass in {kind.__name__}."
+        )
     shape = np.broadcast_shapes(shape)
     rows = int(np.prod(shape))
     refuse_above_limit(count, rows)

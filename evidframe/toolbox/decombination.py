@@ -22,12 +22,13 @@ def decombine(mass: RealKind, source: RealKind) -> RealKind:
 
     $$q_1(A) \propto q_{12}(A) / q_2(A)$$
 
-    It undoes Dempster's rule for `RealMass`, and the conjunctive rule for `OpenMass`. Its limit
-    is that of `conjunctive_weights`. A small mass comes back unless the source moved some 1e13
-    times as much onto the same set, in which case the fused mass no longer records it.
+    It undoes Dempster's rule for `RealMass`, and the conjunctive rule for `OpenMass`. Above 20
+    labels, the focal sets may have 4,096 intersections at most. A small mass comes back unless the
+    source moved about 1e13 times as much onto the same set, in which case the fused mass no
+    longer records it.
 
     Raises:
-        UndefinedError: The source has no mass on Θ, so it has erased some of the rest.
+        UndefinedError: The source has no mass on Θ, so fusing it erased part of the other evidence.
         InvalidMassError: The source cannot have been part of the fusion.
 
     Examples:
@@ -44,7 +45,8 @@ def decombine(mass: RealKind, source: RealKind) -> RealKind:
     if np.count_nonzero(defined := nonzero(both[0, 1])) < defined.size:
         raise UndefinedError(
             f"A source with no mass on Θ{in_rows(~defined.reshape(mass.shape))} cannot be taken "
-            "out again: it has erased what the others said of the sets that it rules out."
+            "out again, because fusing it erased what the other sources said about the sets that "
+            "it rules out."
         )
     common = both + lattice.above(both)
     ratio, most = common[:, :1] / common[:, 1:], both[:, :1] / common[:, 1:]

@@ -45,16 +45,19 @@ class Weights:
     def of(  # Any, because the keys of a Mapping are invariant
         cls, frame: Frame, weights: Mapping[Any, ArrayLike], *, disjunctive: bool = False
     ) -> Self:
-        """From a positive weight for each of some sets."""
+        """Build weights from a dictionary of sets and positive numbers. Other sets get 1."""
         logs: dict[Hypothesis, ArrayLike] = {}
         for hypothesis, given in weights.items():
             weight, mask = as_floats(given, "weights"), frame.encode(hypothesis)
             if mask == (0 if disjunctive else frame.full):
-                raise SettingError(f"{frame.describe(mask)} has no weight; leave it out.")
+                raise SettingError(
+                    f"A canonical decomposition gives no weight to {frame.describe(mask)}, so "
+                    "leave that set out."
+                )
             if (flawed := ~((weight > 0) & np.isfinite(weight))).any():
                 raise SettingError(
                     f"The weight of {frame.describe(mask)} is {weight[flawed][0]:g}"
-                    f"{in_rows(flawed)}, but a weight is positive and finite."
+                    f"{in_rows(flawed)}, but a weight must be positive and finite."
                 )
             logs[hypothesis] = np.log(weight)
         return cls(frame, encoded(frame, logs or {(): 0.0}), disjunctive)
@@ -110,7 +113,7 @@ class Weights:
 
 
 def conjunctive_weights(mass: RealMass | OpenMass) -> Weights:
-    r"""The simple mass functions whose conjunction this is.
+    r"""Split a mass function into simple ones whose conjunction gives it back.
 
     $$w(A) = \prod_{B \supseteq A} q(B)^{(-1)^{|B| - |A| + 1}}, \qquad A \ne \Theta$$
 
@@ -133,11 +136,12 @@ def conjunctive_weights(mass: RealMass | OpenMass) -> Weights:
 
 
 def disjunctive_weights(mass: RealMass | OpenMass) -> Weights:
-    r"""The mass functions, each on ∅ and one other set, whose disjunction this is.
+    r"""Split a mass function into parts, each on ∅ and one other set, whose disjunction it is.
 
     $$v(A) = \prod_{B \subseteq A} b(B)^{(-1)^{|A| - |B| + 1}}, \qquad A \ne \emptyset$$
 
-    The source and the limit are those of `conjunctive_weights`.
+    See Denœux (2008), as for `conjunctive_weights`. Above 20 labels, the focal sets may have 4,096
+    unions at most.
 
     Raises:
         UndefinedError: ∅ has no mass.
@@ -153,8 +157,9 @@ def disjunctive_weights(mass: RealMass | OpenMass) -> Weights:
 def from_weights(weights: Weights, *, kind: type[In] = REAL) -> In:
     """The mass function that has these conjunctive or disjunctive weights.
 
-    Weights that were computed from masses give back even the smallest of them. A typed weight has
-    16 digits, so one above 1 cannot leave on its set less than about 1e-14 of what it takes away.
+    Weights that were computed from masses give back even the smallest of them. A weight that
+    you type has only 16 digits. So if a weight above 1 takes away all but about 1e-14 of a set's
+    mass, that mass becomes zero.
 
     Raises:
         InvalidMassError: The weights imply a negative mass, or one on ∅ for a closed `kind`.

@@ -20,6 +20,7 @@ from evidframe._storage import (
 from evidframe.arrays import IntArray, Sets
 from evidframe.errors import FrameError
 from evidframe.roles.kinds import Mass
+from evidframe.toolbox.assembly import FEW_NUMBERS
 from evidframe.toolbox.revision import decondition
 from evidframe.values.frames import Frame
 from evidframe.values.products import ProductFrame, shafer_frame
@@ -64,7 +65,8 @@ def extend(mass: Mass, frame: ProductFrame, variable: str | None = None) -> Mass
     Args:
         mass: Masses on one of the variables, or on a product of some of them.
         frame: The product.
-        variable: The one that the masses are about, where several have the same labels.
+        variable: The variable that the masses are about. Give it if several variables have the
+            same labels.
 
     Examples:
         >>> from evidframe import RealMass
@@ -168,14 +170,16 @@ def _carried(mass: Mass, frame: Frame, origins: IntArray, targets: IntArray) -> 
     old = mass.assignment
     order = np.argsort(targets, kind="stable")
     origins, targets = origins[order], targets[order]
-    starts = np.flatnonzero(np.diff(targets, prepend=-1))
+    starts = np.concatenate([[True], targets[1:] != targets[:-1]]).nonzero()[0]
 
     def image(sets: Sets) -> Sets:
         members = np.zeros((frame.width, len(sets)), dtype=bool)
-        linked = unpack_sets(sets, old.width)[origins]
+        linked = unpack_sets(as_sets(sets, old.width), old.width)[origins]
         members[targets[starts]] = np.logical_or.reduceat(linked, starts, axis=0)
         return pack_sets(members)
 
+    if not old.shape and len(old.sets) <= FEW_NUMBERS and len(origins) <= FEW_NUMBERS:
+        return mass.from_assignment(frame, old.map_sets(image, width=frame.width))
     distinct, places = factorize(old.sets.ravel(), old.width)
     parts = blocks(len(distinct), max(len(origins), frame.width), _FLAGS_AT_A_TIME)
     images = as_sets(np.concatenate([image(distinct[part]) for part in parts]), frame.width)

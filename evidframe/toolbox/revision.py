@@ -15,6 +15,7 @@ from evidframe.errors import (
     in_rows,
 )
 from evidframe.roles.kinds import Mass
+from evidframe.toolbox.assembly import certainty
 from evidframe.toolbox.checks import whole_number
 from evidframe.values.frames import Hypothesis
 from evidframe.values.mass_function import checked_reliability
@@ -41,8 +42,9 @@ def condition(mass: Mass, given: Hypothesis) -> Mass:
           {b}     0.2
           {b, c}  0.8
     """
-    frame, mask = mass.frame, mass.frame.encode(given)
-    joint = conjunction([mass, Assignment.of(frame.width, {mask: 1.0})])
+    frame = mass.frame
+    mask = frame.encode(given)
+    joint = conjunction([mass.assignment, certainty(frame.width, mask)])
     try:
         return mass.from_assignment(frame, joint if mass.is_open else joint.normalized())
     except TotalConflictError as error:
@@ -67,7 +69,7 @@ def decondition(mass: Mass, given: Hypothesis) -> Mass:
           Θ       0.8
     """
     frame = mass.frame
-    otherwise = Assignment.of(frame.width, {frame.full ^ frame.encode(given): 1.0})
+    otherwise = certainty(frame.width, frame.full ^ frame.encode(given))
     return mass.from_assignment(frame, disjunction([mass, otherwise]))
 
 
@@ -123,7 +125,8 @@ def summarize(mass: Mass, focal_sets: int) -> Mass:
 
     Args:
         mass: One mass function or a batch; each row keeps its own sets.
-        focal_sets: The most that a row may have afterwards, the union included and ∅ aside.
+        focal_sets: The most focal sets that a row may have afterwards. The union counts as one,
+            and ∅ does not count.
 
     Examples:
         >>> from evidframe import Frame, RealMass

@@ -11,6 +11,7 @@ import sys
 import time
 
 import numpy as np
+import pybelief
 import pyds
 import torch
 import torchbelief
@@ -21,6 +22,7 @@ from tests.benchmarks import peers
 from tests.benchmarks.speed import random_masses
 
 N, CASES, ROUNDS = 3, 100, 7
+RANDOM = np.random.default_rng(0)
 LIBRARIES = {
     "evidframe": peers.Evidframe(N),
     "pybelief": peers.Pybelief(N),
@@ -47,11 +49,82 @@ def largest(scores):
 
 
 def work(title, ours, masses=1, **theirs):
-    return title, masses, {"evidframe": ours, **theirs}
+    def draw():
+        return [[random_masses(N, 4) for _ in range(CASES)] for _ in range(masses)]
+
+    def load(name, drawn):
+        return [list(map(LIBRARIES[name].load, each)) for each in drawn]
+
+    return title, draw, load, {"evidframe": ours, **theirs}
+
+
+def construction(title, numbers, ours, **theirs):
+    """Work that starts from a number for each label, in the form that each library asks for."""
+    forms = {
+        "evidframe": np.ndarray.tolist,
+        "pybelief": lambda x: dict(zip(LABELS, x.tolist(), strict=True)),
+        "pyds": lambda x: dict(zip(LABELS, x.tolist(), strict=True)),
+        "torchbelief": torch.from_numpy,
+    }
+
+    def draw():
+        return list(map(numbers, RANDOM.dirichlet(np.ones(N), CASES)))
+
+    def load(name, drawn):
+        return [list(map(forms[name], drawn))]
+
+    return title, draw, load, {"evidframe": functools.partial(ours, FRAME), **theirs}
+
+
+def constructions():
+    yield construction(
+        "Simple support",
+        np.copy,
+        lambda frame, x: toolbox.simple_support(frame, AB, x[0]),
+        torchbelief=lambda x: torchbelief.simple_support(CELLS, 0b011, x[0], dtype=x.dtype),
+    )
+    for title, ours in ("Bayesian", toolbox.bayesian), ("Classifier", toolbox.from_probabilities):
+        yield construction(
+            f"{title} masses from probabilities",
+            np.copy,
+            ours,
+            pybelief=functools.partial(pybelief.MassFunction.from_bayesian, LABELS),
+            torchbelief=functools.partial(torchbelief.from_probabilities, CELLS),
+        )
+    yield construction(
+        "Masses from Dirichlet evidence",
+        lambda p: 10 * p,
+        toolbox.from_dirichlet,
+        torchbelief=lambda evidence: torchbelief.from_dirichlet(CELLS, evidence + 1),
+    )
+    yield construction(
+        "Masses from a possibility distribution",
+        lambda p: p / p.max(),
+        toolbox.from_possibility,
+        pyds=pyds.MassFunction.from_possibility,
+    )
+    yield construction(
+        "The generalized Bayesian theorem",
+        np.copy,
+        toolbox.generalized_bayes,
+        pyds=pyds.MassFunction.gbt,
+    )
+
+
+def there_and_back(name, short):
+    ours, our_inverse = getattr(toolbox, name), getattr(toolbox, f"from_{name}")
+    table, inverse = getattr(pyds.MassFunction, short), getattr(pyds.MassFunction, f"from_{short}")
+    tensor, tensor_inverse = by_torch(name), by_torch(f"mass_from_{name}")
+    return work(
+        f"{name.capitalize()} and back",
+        lambda m: our_inverse(FRAME, ours(m)),
+        pyds=lambda m: inverse(table(m)),
+        torchbelief=lambda m: tensor_inverse(tensor(m)),
+    )
 
 
 def works():
-    """A title, the number of masses that it takes, and each library's way to do it."""
+    """A title, how to draw inputs and load them, and each library's way to do the work."""
     cautious, payoffs = registry.rule("cautious").combine, torch.tensor(UTILITIES).double()
     yield work(
         "Deng entropy",
@@ -107,19 +180,14 @@ def works():
             label_by("expected_utility", utilities=UTILITIES, criterion=criterion),
             torchbelief=lambda m, theirs=theirs: LABELS[theirs(m)],
         )
-    for name in "belief", "plausibility", "commonality":
+    for name, short in ("belief", "bel"), ("plausibility", "pl"), ("commonality", "q"):
         yield work(
             f"The {name} of all subsets",
             getattr(toolbox, name),
             pybelief=lambda m, name=f"{name}_function": getattr(m, name)(),
             torchbelief=by_torch(name),
         )
-    yield work(
-        "Belief and back",
-        lambda m: toolbox.from_belief(FRAME, toolbox.belief(m)),
-        pyds=lambda m: pyds.MassFunction.from_bel(m.bel()),
-        torchbelief=lambda m: torchbelief.mass_from_belief(torchbelief.belief(m, CELLS), CELLS),
-    )
+        yield there_and_back(name, short)
     yield work(
         "Conditioning",
         lambda m: toolbox.condition(m, AB),
@@ -165,14 +233,13 @@ def as_numbers(library, answer):
     return list(answer.values()) if isinstance(answer, dict) else np.asarray(answer)
 
 
-def least_times(title, arity, functions):
+def least_times(title, draw, load, functions):
     """The least time of each library. A peer that disagrees with evidframe is left out."""
     times, wrong = dict.fromkeys(functions, math.inf), set()
     for _ in range(ROUNDS):
-        inputs = [[random_masses(N, 4) for _ in range(CASES)] for _ in range(arity)]
+        inputs = draw()
         for name, function in functions.items():
-            library = LIBRARIES[name]
-            arguments = [list(map(library.load, masses)) for masses in inputs]
+            library, arguments = LIBRARIES[name], load(name, inputs)
             gc.collect()
             start = time.process_time()
             answers = list(map(function, *arguments))
@@ -190,9 +257,9 @@ def least_times(title, arity, functions):
 
 def main(word=""):
     rows = []
-    for title, arity, functions in works():
+    for title, *job in [*works(), *constructions()]:
         if word.casefold() in title.casefold():
-            times = least_times(title, arity, functions)
+            times = least_times(title, *job)
             ours = times.pop("evidframe")
             peer = min(times, key=times.get, default="none")
             theirs = times.get(peer, math.nan)

@@ -204,7 +204,7 @@ def test_a_grid_cell_with_decay():
         (SettingError, "last axis of 2", lambda: from_probabilities(AB, [0.2, 0.3, 0.5])),
         (SettingError, "real numbers", lambda: from_probabilities(AB, ["a", "b"])),
         (UnknownLabelError, "'z'", lambda: from_probabilities(AB, {"z": 1})),
-        (SettingError, "is a set", lambda: toolbox.bayesian(AB, {("a", "b"): 1})),
+        (SettingError, "not for the set", lambda: toolbox.bayesian(AB, {("a", "b"): 1})),
         (FrameError, "exclude one another", lambda: toolbox.bayesian(DSmFrame(AB), [1, 0])),
         (SettingError, "not negative", lambda: from_dirichlet(AB, [-1, 2])),
         (SettingError, "finite", lambda: from_dirichlet(AB, [np.inf, 2])),
@@ -219,7 +219,7 @@ def test_a_grid_cell_with_decay():
         (SettingError, "NaN", lambda: from_likelihoods(AB, [0, np.nan], log=True)),
         (UndefinedError, "impossible", lambda: toolbox.generalized_bayes(AB, [0, 0])),
         (TooLargeError, r"2\^100", lambda: toolbox.generalized_bayes(WIDE, [0.5] * 100)),
-        (SettingError, "has 3 sets", lambda: toolbox.random_mass(AB, seed=0, focal_sets=4)),
+        (SettingError, "has only 3 sets", lambda: toolbox.random_mass(AB, seed=0, focal_sets=4)),
     ],
 )
 def test_bad_input_is_refused(error, message, call):
@@ -240,3 +240,26 @@ def test_the_other_sets_of_non_dogmatic_masses_are_equally_likely(count):
     m = toolbox.random_mass(ABC, seed=0, focal_sets=count, non_dogmatic=True, shape=20_000)
     expected = [0, *[(1 - 1 / count) / 6] * 6, 1 / count]
     assert m.to_dense().mean(axis=0) == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize("size", [1, 3, 70])
+@pytest.mark.parametrize("second", [0.0, 0.25, 1e-300])
+def test_a_list_an_array_and_a_batch_build_the_same_masses(size, second):
+    frame, p = (
+        Frame.of(range(size)),
+        [1 - second, second, *[0.0] * size][:size] if size > 1 else [1.0],
+    )
+    top = [x / max(p) for x in p]
+    for function, numbers, settings in [
+        (toolbox.bayesian, p, {}),
+        (from_probabilities, p, {"reliability": 1e-200}),
+        (from_dirichlet, [1e308 * x for x in top], {}),
+        (toolbox.from_possibility, top, {}),
+        (toolbox.generalized_bayes, p, {}),
+    ]:
+        wanted = function(frame, [numbers] * 2, **settings)[1]
+        for form in numbers, np.array(numbers), dict(enumerate(numbers)):
+            found = function(frame, form, **settings)
+            assert set(found.to_dict()) == set(wanted.to_dict())
+            for focal in wanted.to_dict():
+                assert found.log_mass(focal) == pytest.approx(wanted.log_mass(focal), abs=1e-12)

@@ -246,7 +246,7 @@ def test_single_precision_leaves_no_phantoms():
         (SettingError, "last axis", lambda: toolbox.from_belief(AB, [0, 1, 1])),
         (SettingError, "nan", lambda: toolbox.from_belief(AB, [0, np.nan, 0, 1])),
         (SettingError, "positive", lambda: Weights.of(AB, {"a": 0})),
-        (SettingError, "Θ has no weight", lambda: Weights.of(AB, {AB.theta: 0.5})),
+        (SettingError, "no weight to Θ", lambda: Weights.of(AB, {AB.theta: 0.5})),
         (KindError, "ComplexMass", lambda: toolbox.belief(ComplexMass.vacuous(AB))),
         (TooLargeError, r"2\^24", lambda: toolbox.belief(RealMass.vacuous(Frame.of(range(25))))),
         (
@@ -297,3 +297,33 @@ def test_strong_evidence_for_many_sets_overflows_nothing(shape):
         for focal, value in wanted.items():
             log = math.log(value.numerator) - math.log(value.denominator)
             assert row.log_mass(focal) == pytest.approx(log, abs=1e-9)
+
+
+def test_weights_whose_negative_masses_cancel_are_refused_by_row():
+    weights = Weights.of(ABC, {("a", "b"): [0.5, 2], ("a", "c"): [0.5, 2]})
+    with pytest.raises(InvalidMassError, match=r"\{a, b\} would have a negative mass in row 1\."):
+        from_weights(weights)
+
+
+@pytest.mark.parametrize(
+    ("size", "sets"), [(4, 4), (9, 200), (12, 14), (30, 3)], ids=["few", "all", "many", "by row"]
+)
+@pytest.mark.parametrize("faint", [1e-15, 1e-200])
+def test_one_row_with_a_faint_mass_keeps_it_among_ordinary_rows(size, sets, faint):
+    frame = Frame.of(range(size))
+    rows = list(toolbox.random_mass(frame, seed=0, focal_sets=sets, non_dogmatic=True, shape=40))
+    wanted = {(0, 1): 0.4, (1, 2): 0.4, (1,): faint, frame.theta: 0.2}
+    rows[7] = RealMass(frame, wanted)
+    m, source = RealMass.stack(rows), toolbox.simple_support(frame, 0, 0.5)
+    for found in (
+        round_trip("weights", m),
+        toolbox.decombine(Dempster().combine([m, source]), source),
+    ):
+        assert_masses(found[7], wanted)
+        for at in 6, 8:
+            assert_masses(found[at], rows[at].to_dict(), rel=1e-7)
+
+
+def test_the_least_weights_of_one_source_are_its_own():
+    masses = {("a", "b"): 0.4, ("b", "c"): 0.4, ABC.theta: 0.2}
+    assert_masses(toolbox.with_least_weights([RealMass(ABC, masses)]), masses)
