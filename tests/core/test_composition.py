@@ -231,6 +231,7 @@ def test_pandas_objects_with_names_go_by_name():
     sources = {"radar": support("a", 0.8), "camera": support("b", 0.6)}
     shares = pd.Series({"camera": 0.25, "radar": 0.75})
     assert Discount(reliability=shares).apply(sources)[0].mass("a") == pytest.approx(0.6)
+    assert FixedWeighting(shares).weights(sources) == pytest.approx([0.75, 0.25])
     seen = pd.DataFrame({"camera": [False, True], "radar": [True, False]})
     assert Dempster().combine(sources, present=seen).mass("a") == pytest.approx([0.8, 0])
 

@@ -24,6 +24,7 @@ from evidframe import (
 from evidframe.errors import KindError, PluginError, SettingError
 from evidframe.methods import (
     Cautious,
+    Correlation,
     Dempster,
     Discount,
     Grouped,
@@ -31,6 +32,7 @@ from evidframe.methods import (
     MaxPignistic,
     Mean,
     MurphyWeighting,
+    RBDivergence,
     Sequential,
 )
 from evidframe.primitives import conjunction
@@ -327,3 +329,12 @@ def test_groups_see_a_setting_that_was_changed_between_calls():
     assert pair.combine(FOUR).isclose(rule.combine(FOUR))
     groups[:] = range(4)
     assert pair.combine(FOUR).isclose(Dempster().combine(FOUR))
+
+
+@pytest.mark.parametrize("parent", [Correlation, RBDivergence])
+def test_a_new_formula_may_call_a_parent_s_that_is_built_on_its_matrix(parent):
+    class Halved(parent):
+        def formula(self, first, second):
+            return super().formula(first, second) / 2
+
+    assert Halved().matrix(FOUR) == pytest.approx(parent().matrix(FOUR) / 2)

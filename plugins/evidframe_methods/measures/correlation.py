@@ -32,10 +32,13 @@ class _Cosine(PairwiseMeasure[In_contra]):
     properties = Property.NON_NEGATIVE | Property.AT_MOST_ONE | Property.SYMMETRIC
 
     def formula(self, first: In_contra, second: In_contra) -> FloatArray:
-        cosine: FloatArray = self.matrix_formula([first, second])[0, 1]
+        cosine: FloatArray = self._matrix([first, second])[0, 1]
         return cosine
 
     def matrix_formula(self, sources: Sequence[In_contra]) -> FloatArray:
+        return self._matrix(sources)
+
+    def _matrix(self, sources: Sequence[In_contra]) -> FloatArray:
         aligned = align(sources)
         products = np.abs(gram(aligned.sets, aligned.values))
         squares = last_axis_first(products.diagonal())

@@ -88,10 +88,13 @@ class RBDivergence(PairwiseMeasure[RealMass]):
     properties = Property.NON_NEGATIVE | Property.SYMMETRIC | Property.ZERO_ON_EQUAL
 
     def formula(self, first: RealMass, second: RealMass) -> FloatArray:
-        divergence: FloatArray = self.matrix_formula([first, second])[0, 1]
+        divergence: FloatArray = self._matrix([first, second])[0, 1]
         return divergence
 
     def matrix_formula(self, sources: Sequence[RealMass]) -> FloatArray:
+        return self._matrix(sources)
+
+    def _matrix(self, sources: Sequence[RealMass]) -> FloatArray:
         count, shape = len(sources), sources[0].shape
         sets, masses = _focal(stack(sources), count)
         refuse_too_many(len(sets))

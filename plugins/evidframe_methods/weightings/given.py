@@ -3,6 +3,7 @@
 import math
 import numbers
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import attrs
 import numpy as np
@@ -49,7 +50,9 @@ def _weight(value: float) -> float:
 
 
 def _checked(given: ArrayLike | Mapping[str, float]) -> PerSource[float]:
-    listed = given if isinstance(given, Mapping) else np.atleast_1d(np.asarray(given, dtype=object))
+    listed: Any = given  # Any: a dictionary, a pandas series or an array
+    if not hasattr(listed, "items"):
+        listed = np.atleast_1d(np.asarray(given, dtype=object))
     values = per_source(listed, _weight)
     if not any(values.values() if isinstance(values, Mapping) else values):
         raise SettingError(
