@@ -66,7 +66,8 @@ class TotalConflictError(UndefinedError):
     """Nothing survives the combination, so there is nothing to normalise.
 
     Attributes:
-        where: True for each row of the batch that is in total conflict.
+        where: True for the rows of the batch that are in total conflict. A rule that fuses in
+            stages names those of the first stage that fails; `FusionResult.undefined` has all.
     """
 
     def __init__(self, where: ArrayLike = True) -> None:

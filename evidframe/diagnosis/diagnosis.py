@@ -20,6 +20,7 @@ from evidframe.diagnosis.ranking import expected_utility
 from evidframe.errors import SettingError, TotalConflictError
 from evidframe.io import SourceTable
 from evidframe.report import Section
+from evidframe.roles.rule import CombinationRule
 from evidframe.roles.sources import as_list, uniform
 from evidframe.values.frames import Label
 from evidframe.values.mass_function import MassFunction
@@ -63,7 +64,8 @@ class Diagnosis(Facts, Presentation):
             yield "Hypotheses", plotting.plot_intervals(fused)
             plot_fused = plotting.plot_complex if fused.is_complex else plotting.plot_masses
             yield "Fused masses", plot_fused(fused)
-        given = plotting.plot_masses(dict(zip(self.names, result.sources, strict=True)))
+        shown = result.stages[-1] if result.pipeline.takes_any_frames else result.sources
+        given = plotting.plot_masses(dict(zip(self.names, shown, strict=True)))
         if result.sources != self.table.masses and self.table.reliabilities is not None:
             given.axes[0].set_title(f"{given.axes[0].get_title()}, after discounting")
         yield "Sources", given
@@ -138,10 +140,10 @@ def diagnose(
 
     Args:
         sources: What `read_sources` gives, or masses by name, or a list of them.
-        pipeline: A pipeline, or several by name to show side by side. The default is Dempster's
-            rule, or its form for the kind of the sources. Sources are widened to suit it. A
-            table's weights go to the rule if it takes any, and else to a weighting. If the table
-            has groups, the rule and the weighting work within them and again between them.
+        pipeline: A pipeline or a rule, or several by name to show side by side. The default is
+            Dempster's rule, or its form for the kind of the sources. Sources are widened to suit
+            it. A table's weights go to the rule if it takes any, and else to a weighting. If the
+            table has groups, the rule and the weighting work within them and again between them.
         utilities: What each hypothesis is worth, for the least and greatest expected utility.
 
     Raises:
@@ -154,15 +156,18 @@ def diagnose(
         >>> diagnose({"left": unsure, "right": unsure, "rear": sure}).vetoes
         {'a': 'rear'}
     """
-    table = sources if isinstance(sources, SourceTable) else _as_table(sources)
+    joins_frames = isinstance(pipeline, CombinationRule) and pipeline.takes_any_frames
+    table = sources if isinstance(sources, SourceTable) else _as_table(sources, joins_frames)
     if table.cases:
         raise SettingError("The table has cases or times. Use diagnose_cases or follow.")
     return Diagnosis.of(*run_each(table, pipeline, is_ranked=bool(utilities)), utilities)
 
 
-def _as_table(sources: Mapping[str, MassFunction] | Sequence[MassFunction]) -> SourceTable:
+def _as_table(
+    sources: Mapping[str, MassFunction] | Sequence[MassFunction], keep_frames: bool
+) -> SourceTable:
     given = as_list(sources.values() if isinstance(sources, Mapping) else sources, "diagnose")
-    masses = uniform(given, KINDS, "diagnose", may_mix=True)
+    masses = uniform(given, KINDS, "diagnose", may_mix=True, keep_frames=keep_frames)
     if masses[0].shape:
         raise SettingError("A diagnosis is about one case. Index the batches to pick a row.")
     numbered = (f"source {number}" for number in range(1, len(masses) + 1))

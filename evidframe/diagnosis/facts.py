@@ -13,7 +13,7 @@ import numpy as np
 
 from evidframe.arrays import BoolArray, FloatArray, IntArray
 from evidframe.diagnosis.outcomes import Outcomes
-from evidframe.errors import TooLargeError, UndefinedError
+from evidframe.errors import SettingError, TooLargeError, UndefinedError
 from evidframe.io import SourceTable
 from evidframe.lazy import lazy
 from evidframe.lookup.registry import registry
@@ -77,7 +77,9 @@ class Facts:
         """The result with each source left out in turn, as a batch."""
         if self.outcome.fused is None or not 1 < len(self.names) <= MAX_COMPARED:
             return None
-        with contextlib.suppress(TooLargeError, UndefinedError):
+        with contextlib.suppress(
+            SettingError, TooLargeError, UndefinedError
+        ):  # it may need them all
             if self.result.without_each.fused and self.result.without_each.conflict is not None:
                 return self.result.without_each
         return None

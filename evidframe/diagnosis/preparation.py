@@ -13,9 +13,11 @@ from evidframe.lookup.registry import default_rule, registry
 from evidframe.lookup.settings import settings_of
 from evidframe.pipeline import FusionPipeline, FusionResult
 from evidframe.roles.method import Method
+from evidframe.roles.rule import CombinationRule
 
 Pipeline: TypeAlias = FusionPipeline[Any, Any]
-Pipelines: TypeAlias = Pipeline | Mapping[str, Pipeline] | None
+Rule: TypeAlias = CombinationRule[Any, Any]
+Pipelines: TypeAlias = Rule | Mapping[str, Rule] | None
 Result: TypeAlias = FusionResult[Any, Any]
 
 _ByName: TypeAlias = dict[str, float] | None
@@ -38,11 +40,15 @@ def run_each(
     """The result of each pipeline by name, and the table with a word on what its columns did."""
     if pipelines is None:
         pipelines = registry.pipeline(usual_rule(table, is_ranked=is_ranked))
-    if isinstance(pipelines, FusionPipeline):
-        pipelines = {name_of(pipelines.rule): pipelines}
+    if isinstance(pipelines, CombinationRule):
+        pipelines = {name_of(_as_pipeline(pipelines).rule): pipelines}
     notes: list[str] = []
-    results = {name: _run(table, pipeline, notes) for name, pipeline in pipelines.items()}
+    results = {name: _run(table, _as_pipeline(rule), notes) for name, rule in pipelines.items()}
     return attrs.evolve(table, reading=(*table.reading, *dict.fromkeys(notes))), results
+
+
+def _as_pipeline(rule: Rule) -> Pipeline:
+    return rule if isinstance(rule, FusionPipeline) else registry.pipeline(rule)
 
 
 def name_of(method: Method) -> str:

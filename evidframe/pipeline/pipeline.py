@@ -82,7 +82,7 @@ class FusionPipeline(CombinationRule[In, Out_co]):
         on_total_conflict: OnTotalConflict = "raise",
     ) -> None:
         _require(rule, CombinationRule)
-        for step in (steps := tuple(steps)):
+        for step in (steps := (steps,) if isinstance(steps, Step) else tuple(steps)):
             _require(step, Step)
         if weighting is not None:
             _require(weighting, Weighting)
@@ -256,6 +256,10 @@ def _require(part: object, role: type[Method]) -> None:
     way = ""
     if isinstance(part, type):
         way = f" Call it: {part.__name__}()."
+    elif isinstance(part, Step):
+        way = " Pass it as steps=[...]."
+    elif isinstance(part, DecisionRule | Weighting):
+        way = f" Pass it as {part.role}=."
     elif isinstance(part, str):
         way = f" Look it up: registry.{role.role}({part!r})."
     raise KindError(f"The {role.role} of a pipeline is a {role.__name__}, not {part!r}.{way}")

@@ -68,10 +68,10 @@ def numbers_by_row(
     """The numbers that `one_case` gives for each row, with shape `(*batch, *each)`."""
     shape = sources[0].shape
     if not (method.vectorized and shape):
-        return _array(method, _row_by_row(one_case, sources), shape, *each)
+        return _array(method, [*map(_nearest, _row_by_row(one_case, sources))], shape, *each)
     numbers = np.empty((math.prod(shape), *each))
     for rows, group in _by_focal_sets(sources):
-        result = _on_group(one_case, group)
+        result = _nearest(_on_group(one_case, group))
         try:
             lined_up = [np.broadcast_to(x, len(rows)) for x in (result if each else [result])]
         except (TypeError, ValueError):
@@ -81,6 +81,16 @@ def numbers_by_row(
         found = np.stack(lined_up, axis=1) if each else lined_up[0]
         numbers = filled(numbers, rows, method._numbers(found, (len(rows), *each)))
     return numbers.reshape(*shape, *each)
+
+
+def _nearest(result: Any) -> Any:  # Any: whatever `one_case` returned
+    """Wide numbers as the nearest floats, which may be 0 or infinite."""
+    if isinstance(result, list | tuple):
+        return [*map(_nearest, result)]
+    if type(result) is float or not isinstance(result, float):
+        return result
+    with np.errstate(over="ignore"):
+        return float(WideArray.of(result).array)
 
 
 def in_proportion(scores: object) -> object:

@@ -72,7 +72,11 @@ def uniform(
 
 
 def _wrong_kind(who: str, accepts: Kinds, found: type, which: str) -> KindError:
-    if not issubclass(found, MassFunction):
+    if found is type(None):
+        way = "Leave out a source that has no reading, or flag it with `present`."
+    elif issubclass(found, list | tuple):
+        way = "Make one batch of a list of mass functions with RealMass.stack."
+    elif not issubclass(found, MassFunction):
         way = "Build a mass function from it, as in RealMass(frame, masses)."
     elif any(holds(kind, found) for kind in accepts):
         way = "Widen it with to_open() or to_complex()."

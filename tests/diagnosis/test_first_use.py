@@ -4,11 +4,11 @@ import re
 
 import pytest
 
-from evidframe import registry
-from evidframe.diagnosis import diagnose_cases
+from evidframe import Frame, FusionPipeline, Limits, RealMass, registry
+from evidframe.diagnosis import diagnose, diagnose_cases
 from evidframe.errors import PluginError
 from evidframe.io import read_sources, save
-from evidframe.methods import Dempster, Grouped, Mean
+from evidframe.methods import Dempster, Grouped, Mean, Reframe
 
 PAIR = "source,a,b,theta\nAnn,0.5,0,0.5\nDr Cy,0,0.8,0.2\n"
 GRADED = """flat,criterion,weight,grade
@@ -142,3 +142,17 @@ def test_a_slip_in_per_source_is_refused(listed, cause):
 
     with pytest.raises(PluginError, match=cause), registry.scoped(Slipped):
         pass
+
+
+def test_a_diagnosis_takes_a_bare_rule_other_frames_and_a_fixed_number_of_sources():
+
+    class OfTwo(Dempster):
+        limits = Limits(sources=2)
+
+    frame = Frame.of(["a", "b", "c"])
+    sure, rough = RealMass(frame, {"a": 0.6, "c": 0.4}), RealMass(Frame.of(["x", "c"]), {"x": 1})
+    assert "Decision: a" in str(diagnose([sure, sure], OfTwo()))
+    joining = FusionPipeline(Dempster(), steps=[Reframe(frame, [None, {"x": ["a", "b"]}])])
+    diagnosis = diagnose({"fine": sure, "rough": rough}, joining)
+    assert diagnosis.to_dict()["vetoes"] == {"b": "fine", "c": "rough"}
+    assert "Decision: a" in diagnosis.to_html()

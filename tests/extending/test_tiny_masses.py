@@ -204,3 +204,11 @@ def test_the_parts_of_a_tiny_complex_mass_stay_exact():
     assert Probe()(mass) == pytest.approx(-11 / 2)
     size = type("Size", (Probe,), {"one_case": lambda _, m: (m.mass("a") ** 2).real / 1e-300})
     assert size()(mass) == pytest.approx(3e-100, rel=1e-9, abs=0)
+
+
+def test_a_measure_too_small_for_a_float_is_zero():
+    class Square(SimpleMeasure):
+        def one_case(self, mass):
+            return mass.mass("a") ** 2
+
+    assert Square()(RealMass(FRAME, {"a": 1e-200, "b": 1})) == 0

@@ -97,6 +97,10 @@ class Grouped(CombinationRule[In, Out_co]):
         within: CombinationRule[_Taken, _Between] | Sequence[CombinationRule[_Taken, _Between]],
         between: CombinationRule[_Between, Out],
     ) -> None:
+        if isinstance(within, Mapping):
+            raise KindError(
+                "Give `within` one rule, or a list with a rule for each group in order."
+            )
         self.__attrs_init__(groups, tuple(within) if isinstance(within, list) else within, between)
         if len(self._inner) != len(self.groups) or not self.groups:
             raise SettingError(
