@@ -128,21 +128,21 @@ def factors_of(
     is_signed = refuse is not None and np.count_nonzero(evidence < 0.0)
     if not is_signed and _factor_count(evidence) <= _FEW_FACTORS:
         return lattice.simple_factors(expm1(evidence)) or [Assignment.vacuous(lattice.width)]
-    masses, is_faint = _solved(lattice, evidence, least, refuse)
+    masses, error, is_faint = _solved(lattice, evidence, least, refuse)
     if np.count_nonzero(is_faint) and _can_multiply_out(lattice, evidence):
         is_faint &= matters & _can_have_mass(lattice, evidence)
         if (rows := np.asarray(is_faint.any(axis=(0, 1)))).any():
-            floor = 0 if least is None else expm1(least[:, :, rows])
-            part, rough = lattice.of_rows(rows), masses[:, :, rows]
-            better = _with_faint_products(part, rough, expm1(evidence[:, :, rows]), floor)
+            floor = np.broadcast_to(0.0, masses.shape) if least is None else least
+            rough, known = masses[:, :, rows], (x[:, :, rows] for x in (error, evidence, floor))
+            better = _with_faint_products(lattice.of_rows(rows), rough, *known)
             masses = with_rows(masses, rows, chosen(is_faint[:, :, rows], better, rough))
     return [lattice.assignment(masses)]
 
 
 def _solved(
     lattice: Lattice, evidence: Reals, least: Reals | None, refuse: Refusal | None
-) -> tuple[Reals, BoolArray]:
-    """The masses over that of the whole frame, and where a faint product may be missing."""
+) -> tuple[Reals, FloatArray, BoolArray]:
+    """The masses over $m(Θ)$, their error over $s(A)$, and where a faint product may be missing."""
     total = doubles(evidence)
     sizes, of_supersets = abs(total), doubles(lattice.above(total))
     odds = absolute(lattice.inherited(expm1(total + of_supersets)))  # s(A) / m(Θ) - 1
@@ -157,7 +157,7 @@ def _solved(
     if least is not None:
         own = chosen(nonzero(least) & (own < least + error), least, own)
     is_faint = (sizes + absolute(implied) < FAINT) & lattice.is_proper
-    return (odds + 1) * expm1(own) + lattice.vacuous, is_faint
+    return (odds + 1) * expm1(own) + lattice.vacuous, error, is_faint
 
 
 def _can_have_mass(lattice: Lattice, evidence: Reals) -> BoolArray:
@@ -168,17 +168,20 @@ def _can_have_mass(lattice: Lattice, evidence: Reals) -> BoolArray:
     return lattice.inherited(common) < common * (1 - _LEAST_SHARE)
 
 
-def _with_faint_products(lattice: Lattice, rough: Reals, gains: Reals, floor: Reals | int) -> Reals:
+def _with_faint_products(
+    lattice: Lattice, rough: Reals, error: Reals, evidence: Reals, least: Reals
+) -> Reals:
     """The masses again, from the product of the factors wherever that is the more exact."""
+    gains, above = expm1(evidence), WideArray.of(lattice.above(rough))
     signed = unsigned = _multiplied_out(lattice, gains)
     if np.count_nonzero(gains < 0.0):
         unsigned = _multiplied_out(lattice, absolute(gains))
-    above = lattice.above(rough)
-    least = WideArray.of(above) * floor
-    excess = signed - least
+    floor = above * expm1(least)
+    excess = signed - floor
     # Products that cancel may correct a mass, but what they leave in place of none is error.
-    is_better = (signed * 2 > unsigned) | (nonzero(rough) & (unsigned < above * FAINT))
-    return chosen(is_better, least + excess * (excess > unsigned * (10 * _PRODUCT_ERROR)), rough)
+    is_doubtful = nonzero(rough) & ((unsigned < above * FAINT) | (rough < above * error))
+    is_better = (signed * 2 > unsigned) | is_doubtful
+    return chosen(is_better, floor + excess * (excess > unsigned * (10 * _PRODUCT_ERROR)), rough)
 
 
 def _multiplied_out(lattice: Lattice, gains: Reals) -> Reals:

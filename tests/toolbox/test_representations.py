@@ -327,3 +327,11 @@ def test_one_row_with_a_faint_mass_keeps_it_among_ordinary_rows(size, sets, fain
 def test_the_least_weights_of_one_source_are_its_own():
     masses = {("a", "b"): 0.4, ("b", "c"): 0.4, ABC.theta: 0.2}
     assert_masses(toolbox.with_least_weights([RealMass(ABC, masses)]), masses)
+
+
+def test_a_faint_weight_beside_strong_ones_leaves_no_phantom():
+    frame = Frame.of(list("abcde"))
+    masses = {"abcd": 0.5, "acd": 3.4e-12, "abce": 0.35, "bcde": 0.04, "be": 0.11, "abcde": 4.1e-9}
+    masses = {focal: value / math.fsum(masses.values()) for focal, value in masses.items()}
+    m = RealMass(frame, {(*focal,): value for focal, value in masses.items()})
+    assert_masses(round_trip("weights", m), masses, rel=1e-9)
