@@ -44,7 +44,7 @@ def in_shape(assignment: Assignment, shape: Shape) -> Assignment:
     return assignment.take(np.arange(math.prod(shape)).reshape(shape))
 
 
-@functools.lru_cache(1024)
+@functools.lru_cache(256)
 def _small_lattice(width: int, sets: tuple[int, ...]) -> Lattice | None:
     closed = _intersections(width, sets, FEW_SETS)
     return None if closed is None else SharedSets(width, closed)

@@ -1,7 +1,8 @@
 """Time measures, decisions and the toolbox on one small mass against the peers that have them.
 
 `python -m tests.benchmarks.small [WORD]`. Each round draws fresh masses with four focal sets on
-three labels, and the answers are compared first. WORD picks rows by their title.
+three labels, or fresh numbers for the labels, and the answers are compared. WORD picks rows by
+their title.
 """
 
 import functools

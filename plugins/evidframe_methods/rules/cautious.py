@@ -15,7 +15,7 @@ from evidframe.toolbox import with_least_weights
 
 _Real = TypeVar("_Real", bound=RealMass | OpenMass)
 
-_NUMBERS_AT_A_TIME = 2**20
+_NUMBERS_AT_A_TIME = 2**17  # so that the arrays stay in the processor's cache
 _LEAST_ROWS = 64
 _USUAL_WIDTH = 6  # wider frames seldom fill their subsets
 
