@@ -12,12 +12,14 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from evidframe import Frame, registry
-from evidframe.errors import TooLargeError
+from evidframe.errors import TooLargeError, UndefinedError
 from evidframe.text_table import TextTable
 
 FRAME = Frame.of(["a", "b", "c"])
 SETTINGS = {
     "sequential": "rule=pcr6",
+    "normalized": "rule=cautious",
+    "switch": "low=dempster,high=yager,threshold=0.5",
     "mahler": "prior={'a': 0.5, 'b': 0.3, 'c': 0.2}",
     "dsm_hybrid": "model=[['a', 'b'], ['c']]",
 }
@@ -44,17 +46,23 @@ def timed(rule, count, rows, calls, units):
     )
     try:
         seconds = min(timeit.repeat(fuse, timer=time.process_time, number=calls, repeat=5))
-    except TooLargeError:
+    except (TooLargeError, UndefinedError):
         return "refused"
     return f"{float(f'{seconds / calls * units:.2g}'):g}"
+
+
+def built(name, count):
+    if name == "grouped":
+        halves = [range(count // 2), range(count // 2, count)]
+        return registry.rule(name, groups=halves, within="dempster", between="dempster")
+    return registry.rule(f"{name}:{SETTINGS[name]}" if name in SETTINGS else name)
 
 
 def main(*names):
     rows = []
     with threadpool_limits(1):
         for name in names or [entry.name for entry in registry.entries("rule")]:
-            rule = registry.rule(f"{name}:{SETTINGS[name]}" if name in SETTINGS else name)
-            rows.append([name, *(timed(rule, *work) for work in WORKS.values())])
+            rows.append([name, *(timed(built(name, work[0]), *work) for work in WORKS.values())])
     print(TextTable(["Rule", *WORKS], rows).to_markdown())
 
 

@@ -110,7 +110,7 @@ def in_estimator(entry, size, fit=False):
     X = RNG.normal(size=(size.hypotheses, size.sources))[y] + RNG.normal(
         size=(len(y), size.sources)
     )
-    model = EvidentialClassifier(**parts_with(method))
+    model = EvidentialClassifier(**{"generator": "ode"} | parts_with(method))
     if fit:
         return functools.partial(model.fit, X, y)
     return functools.partial(model.fit(X[:200], y[:200]).predict_proba, X[: size.rows or 1])
