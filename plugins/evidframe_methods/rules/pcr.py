@@ -17,6 +17,7 @@ MAX_PCR5_WORK = 2 * 10**8
 """The most tuples of focal sets, times the square of the number of sources, that PCR5 lists."""
 
 _SECONDS_PER_PCR5_STEP = 5e-9
+_LOG_OF_NO_CLAIM = -1e9
 _INSTEAD = (
     "Use pcr6, whose cost is linear in the sources, or fuse two at a time with "
     "Sequential(PCR5()), which is named 'sequential:rule=pcr5'."
@@ -147,7 +148,9 @@ def _pcr5_gains(lists: list[FocalList]) -> WideArray:
     every = FocalList.joined(lists)
     lengths = np.array([len(focal.sets) for focal in lists])[:, None]
     starts, strides = np.cumsum(lengths)[:, None] - lengths, np.cumprod(lengths)[:, None] // lengths
-    logs = np.where(every.masses.nonzero, every.masses.log(), 0)
+    # A zero's product is zero, so its claim matters only for its gradient.
+    log_of_zero = _LOG_OF_NO_CLAIM if every.masses.has_gradients else 0
+    logs = np.where(every.masses.nonzero, every.masses.log(), log_of_zero)
     count, gains = _tuples(lists), WideArray.of(0.0)
     for block in blocks(count, len(lists) * every.rows):
         chosen = starts + np.arange(*block.indices(count)) // strides % lengths
