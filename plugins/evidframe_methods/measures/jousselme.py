@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from evidframe import ComplexMass, OpenComplexMass, OpenMass, PairwiseMeasure, Property, RealMass
-from evidframe.primitives import FloatArray, align
+from evidframe.primitives import Assignment, FloatArray, Sets, WideArray, align, set_sizes, stack
 from evidframe_methods.measures.jaccard import squared_distance, squared_distances
 
 
@@ -42,6 +42,34 @@ class JousselmeDistance(PairwiseMeasure[RealMass | OpenMass]):
 
     def matrix_formula(self, sources: Sequence[RealMass | OpenMass]) -> FloatArray:
         return _root(squared_distances(align(sources)))
+
+
+def least_squared_closeness(sources: Sequence[Assignment]) -> WideArray:
+    r"""For each row, $1 - d^2$ of the two sources that lie furthest apart, however small it is.
+
+    With $s(m) = \sum_{A, B} m(A)\, m(B)\, (1 - J(A, B))$, it is
+    $(s(m_1) + s(m_2)) / 2 + \sum_{A, B} m_1(A)\, m_2(B)\, J(A, B)$, in which nothing cancels.
+    """
+    every = stack(sources)
+    halves = every.pair(every, _nowhere, lambda a, b: (1 - _index(a, b)) / 2).total()
+    least = []
+    for at, source in enumerate(sources[:-1]):
+        products = every[at + 1 :].pair(source, _nowhere, _index).total()
+        least.append(_least(products + halves[at + 1 :] + halves[at]))
+    return _least(WideArray.concatenate(least))[0]
+
+
+def _index(first: Sets, second: Sets) -> FloatArray:
+    return set_sizes(first & second) / np.maximum(set_sizes(first | second), 1)
+
+
+def _nowhere(first: Sets, second: Sets) -> Sets:
+    return first & 0
+
+
+def _least(numbers: WideArray) -> WideArray:
+    """The least of each column, in one row."""
+    return numbers[numbers.log().argmin(axis=0)[None], np.arange(numbers.shape[1])]
 
 
 def _root(squares: FloatArray) -> FloatArray:

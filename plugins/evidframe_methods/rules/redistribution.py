@@ -7,12 +7,14 @@ import numpy as np
 
 from evidframe import CombinationRule, OpenMass, Property, RealMass
 from evidframe.errors import UndefinedError
-from evidframe.primitives import Assignment, WideArray, between, conjunction
+from evidframe.primitives import Assignment, Real, WideArray, between, conjunction
 from evidframe_methods.measures import JousselmeDistance
+from evidframe_methods.measures.jousselme import least_squared_closeness
 from evidframe_methods.rules.mass_setting import MassSetting, frozen_masses, on_frame
 from evidframe_methods.rules.open_world import rescaled_or_outside
 
 _ROUND_OFF = 1e-13
+_CANCELLING = 1e-6
 
 
 @attrs.frozen
@@ -174,4 +176,15 @@ class CWAC(CombinationRule[RealMass, OpenMass]):
         else:
             distance = JousselmeDistance().to_others(sources, "max").max(axis=0, initial=0)
         joint = conjunction(sources)
-        return joint * distance + rescaled_or_outside(joint.without_empty()) * (1 - distance)
+        dempster = rescaled_or_outside(joint.without_empty())
+        return joint * distance + dempster * _closeness(sources, distance)
+
+
+def _closeness(sources: Sequence[RealMass], distance: Real) -> WideArray | Real:
+    """`1 - distance`, which keeps its digits where the distance rounds to 1."""
+    if not (is_far := np.asarray(distance > 1 - _CANCELLING)).any():
+        return 1 - distance
+    rows = np.flatnonzero(is_far)
+    exact = least_squared_closeness([source.assignment.take(rows) for source in sources])
+    spread = exact.reshape((len(rows), 1)).scatter(rows, is_far.size).reshape(is_far.shape)
+    return spread / (1 + distance) + (1 - distance) * ~is_far
