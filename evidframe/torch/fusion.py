@@ -76,11 +76,23 @@ def fuse(
         # A fault that has nothing to do with tensors raises again here, as itself.
         combined([x.detach() if isinstance(x, TensorMass) else x for x in listed])
         raise _refusal(rule, error, f"on tensors it fails with {described(error)}") from error
-    return TensorMass._of(_on(device, fused), dtype)
+    fused = _on(device, fused)
+    if present is not None or on_total_conflict != "raise":
+        fused = _tied_to(tensors, fused)
+    return TensorMass._of(fused, dtype)
+
+
+def _tied_to(sources: Sequence[TensorMass], fused: MassFunction) -> MassFunction:
+    """The same masses, on which `backward` works even if no source had a part in any row."""
+    if getattr(fused.assignment.values, "is_tracked", False) or not torch.is_grad_enabled():
+        return fused
+    nothing = sum(source._mass.assignment.values.ravel()[:0].sum().real for source in sources)
+    masses = fused.assignment * (1 + nothing)
+    return fused.from_assignment(fused.frame, masses)
 
 
 def _listed(sources: Sequence[Source] | Mapping[str, Source]) -> list[Source]:
-    if isinstance(sources, Source | Tensor) or not isinstance(sources, Sequence | Mapping):
+    if not isinstance(sources, Sequence | Mapping):
         raise KindError(f"fuse takes a list of sources, not one {type(sources).__name__}.")
     named = sources.items() if isinstance(sources, Mapping) else enumerate(sources)
     listed = []

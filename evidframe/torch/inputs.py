@@ -16,7 +16,7 @@ _TOLERANCE = 1e-5  # above the step with which gradients are checked by differen
 def common_dtype(tensors: Iterable[Tensor]) -> torch.dtype:
     """The type of number that results get. Whole numbers count as PyTorch's default."""
     dtypes = [t.dtype for t in tensors if t.is_floating_point() or t.is_complex()]
-    return functools.reduce(torch.promote_types, dtypes or [torch.get_default_dtype()])
+    return functools.reduce(torch.promote_types, dtypes) if dtypes else torch.get_default_dtype()
 
 
 def common_device(devices: Iterable[torch.device]) -> torch.device:
@@ -38,12 +38,12 @@ def require_tensor(values: object, what: str, *, is_real: bool = True) -> None:
         raise SettingError(f"The {what} must be real numbers, not {values.dtype}.")
 
 
-def last_axis_first(values: Tensor, length: int, what: str, each: str) -> Tensor:
+def last_axis_first(values: Tensor, length: int, what: str, each: str, of: object) -> Tensor:
     """Turn `(..., length)`, the layout of networks, into `(length, ...)`, that of formulas."""
     if values.shape[-1:] != (length,):
         raise SettingError(
-            f"The {what} need a last axis of {length:,}, one for each {each}, but their shape is "
-            f"{tuple(values.shape)}."
+            f"The {what} need a last axis of {length:,}, one for each {each} of {of}, but their "
+            f"shape is {tuple(values.shape)}."
         )
     return values.movedim(-1, 0)
 
@@ -65,7 +65,10 @@ def summing_to_one(amounts: WideTensor, dtype: torch.dtype, what: str) -> WideTe
     Dividing in every case keeps the gradient from depending on how the sum happened to round.
     """
     total = amounts.sum()
-    sums, tolerance = total.detached().array, max(_TOLERANCE, 4 * torch.finfo(dtype).eps)
+    tolerance = max(_TOLERANCE, 4 * torch.finfo(dtype).eps)
+    if total.is_between(1 - tolerance, 1 + tolerance):
+        return amounts.over(total)
+    sums = total.detached().array
     if amounts.is_complex:  # large moduli cancel, and their round-off does not
         tolerance *= abs(amounts.detached()).sum().array.clip(1)
     if (off := abs(sums - 1) > tolerance).any():

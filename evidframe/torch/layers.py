@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import overload
 
 import torch
 from torch import Tensor, nn
 
+from evidframe._storage import WideArray
 from evidframe._storage.tensors import TensorAssignment, WideTensor, in_doubles
-from evidframe.errors import SettingError
+from evidframe.errors import KindError, SettingError
 from evidframe.toolbox.checks import whole_number
 from evidframe.torch import inputs
 from evidframe.torch.mass import TensorMass
@@ -53,13 +55,31 @@ class LearnableDiscount(nn.Module):
         """The reliability of each source."""
         return self.logits.sigmoid()
 
-    def forward(self, sources: Sequence[TensorMass]) -> list[TensorMass]:
-        """The discounted sources, in their order."""
+    def extra_repr(self) -> str:
+        """What `print(model)` shows."""
+        return f"sources={len(self.logits)}"
+
+    @overload
+    def forward(self, sources: Sequence[TensorMass]) -> list[TensorMass]: ...
+    @overload
+    def forward(self, sources: Mapping[str, TensorMass]) -> dict[str, TensorMass]: ...
+    def forward(
+        self, sources: Sequence[TensorMass] | Mapping[str, TensorMass]
+    ) -> list[TensorMass] | dict[str, TensorMass]:
+        """The discounted sources, in a list or by name. The parameters go by their order."""
+        if isinstance(sources, Mapping):
+            return dict(zip(sources, self.forward([*sources.values()]), strict=True))
         if not isinstance(sources, Sequence) or len(sources) != len(self.logits):
             given = len(sources) if isinstance(sources, Sequence) else type(sources).__name__
             raise SettingError(
                 f"This module takes a list of {len(self.logits)} sources, but it got {given}."
             )
+        for at, source in enumerate(sources):
+            if not isinstance(source, TensorMass):
+                raise KindError(
+                    f"Only a TensorMass can learn its reliability, but source {at} is "
+                    f"{type(source).__name__}. Build one, as in TensorMass(frame, mass.to_dict())."
+                )
         kept = in_doubles(self.logits).sigmoid()  # a float32 would round to 1 from a logit of 17
         return [m.discount(reliability=r) for m, r in zip(sources, kept, strict=True)]
 
@@ -111,19 +131,33 @@ class PrototypeLayer(nn.Module):
         self.strengths = nn.Parameter(places.new_zeros(len(places)))
         self.memberships = nn.Parameter(places.new_empty(len(places), len(frame)).normal_(std=0.1))
 
+    def extra_repr(self) -> str:
+        """What `print(model)` shows."""
+        count, width = self.prototypes.shape
+        return f"classes={len(self.frame)}, features={width}, prototypes={count}"
+
     def forward(self, features: Tensor) -> TensorMass:
         """The masses for features of shape `(..., features)`."""
         inputs.require_tensor(features, "features")
         count, width = self.prototypes.shape
-        by_feature = inputs.last_axis_first(features, width, "features", "feature of a prototype")
+        by_feature = inputs.last_axis_first(features, width, "features", "feature", "a prototype")
         inputs.require_between(by_feature.abs(), 0, math.inf, "A feature must be finite")
-        rows, places = in_doubles(features).reshape(-1, width), in_doubles(self.prototypes)
-        exact = "donot_use_mm_for_euclid_dist"
-        distances = torch.cdist(places, rows, compute_mode=exact) * self.scales[:, None]
-        logs = nn.functional.logsigmoid(in_doubles(self.strengths))[:, None] - distances.square()
-        on_labels = in_doubles(self.memberships).softmax(-1).T[..., None] * logs.exp()
-        amounts = torch.cat([on_labels, -logs.expm1()[None]])
-        batch = amounts.reshape(len(amounts), count, *features.shape[:-1])
-        fused = TensorAssignment.conjoined(len(self.frame), WideTensor(batch)).normalized()
+        squares = _squared_distances(self.prototypes, features.reshape(-1, width))
+        strengths, scales = in_doubles(self.strengths)[:, None], in_doubles(self.scales)[:, None]
+        logs = nn.functional.logsigmoid(strengths) - scales.square() * squares
+        log_shares = in_doubles(self.memberships).log_softmax(-1).T[..., None]
+        on_labels = WideArray.exp(WideTensor(log_shares + logs).array)
+        amounts = WideArray.concatenate([on_labels, WideTensor(-logs.expm1()[None])])
+        batch = amounts.reshape((len(amounts), count, *features.shape[:-1]))
+        joint = TensorAssignment.conjoined(len(self.frame), WideTensor.on(logs.device, batch))
+        fused = joint.normalized()
         dtype = inputs.common_dtype([features, self.prototypes])
         return TensorMass._of(RealMass.from_assignment(self.frame, fused), dtype)
+
+
+def _squared_distances(places: Tensor, rows: Tensor) -> Tensor:
+    """With shape `(places, rows)`. Unlike `torch.cdist`, it has second derivatives."""
+    centre = in_doubles(places.detach()).mean(0)  # so that a large offset does not cancel
+    places, rows = in_doubles(places) - centre, in_doubles(rows) - centre
+    squares = places.square().sum(1)[:, None] + rows.square().sum(1) - 2 * places @ rows.T
+    return squares - squares.detach().clamp_max(0)

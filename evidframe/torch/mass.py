@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Iterator
 from typing import Any, Self
@@ -20,6 +21,9 @@ from evidframe.values.mass_function import MassFunction
 from evidframe.values.masses import OpenMass, RealMass, narrowest_kind, widened
 from evidframe.values.products import shafer_frame
 from evidframe.values.validation import Masses
+
+_MAX_LOGIT = 1e14  # beyond it, the exponent of the evidence has no digits to spare
+_narrowest_kind = functools.cache(narrowest_kind)
 
 
 class TensorMass:
@@ -72,9 +76,10 @@ class TensorMass:
     ) -> Self:
         """From a tensor of shape `(..., 2**n)`, where bit `i` of the index is label `i`."""
         inputs.require_tensor(masses, "masses", is_real=False)
-        by_set = inputs.last_axis_first(masses, 1 << frame.width, "masses", f"subset of {frame}")
+        subsets = 1 << frame.width
+        by_set = inputs.last_axis_first(masses, subsets, "masses", "subset", frame)
         dtype = inputs.common_dtype([masses])
-        return cls._of(_checked(frame, np.arange(len(by_set)), by_set, dtype, kind), dtype)
+        return cls._of(_checked(frame, np.arange(subsets), by_set, dtype, kind), dtype)
 
     @classmethod
     def from_probabilities(
@@ -106,9 +111,9 @@ class TensorMass:
 
     @classmethod
     def from_logits(cls, frame: Frame, logits: Tensor) -> Self:
-        """`from_dirichlet` of `exp(logits)`, for logits of any size. `-inf` is no evidence."""
+        """`from_dirichlet` of `exp(logits)`, which cannot overflow. `-inf` is no evidence."""
         values = _by_label(frame, logits, "logits")
-        inputs.require_between(values, -math.inf, math.inf, "A logit must be finite or -inf")
+        inputs.require_between(values, -math.inf, _MAX_LOGIT, "A logit must be below 1e14, or -inf")
         evidence = WideTensor.on(values.device, WideArray.exp(WideTensor.of_tensor(values).array))
         return cls._of_evidence(frame, evidence, inputs.common_dtype([values]))
 
@@ -148,7 +153,7 @@ class TensorMass:
     @property
     def device(self) -> torch.device:
         """Where the masses are."""
-        return TensorAssignment.device_of([self._mass])
+        return TensorAssignment.device_of((self._mass,))
 
     def mass(self, hypothesis: Hypothesis) -> Tensor:
         """The mass of exactly this set."""
@@ -262,16 +267,14 @@ def _as_tensor(value: Any, device: torch.device, what: str) -> Tensor:  # Any: w
 
 def _by_label(frame: Frame, values: Tensor, what: str) -> Tensor:
     inputs.require_tensor(values, what)
-    return inputs.last_axis_first(values, len(shafer_frame(frame)), what, f"label of {frame}")
+    return inputs.last_axis_first(values, len(shafer_frame(frame)), what, "label", frame)
 
 
 def _unit(
-    frame: Frame, sets: Sets, amounts: WideArray, kind: type[MassFunction] = RealMass
+    frame: Frame, sets: Sets, amounts: WideTensor, kind: type[MassFunction] = RealMass
 ) -> MassFunction:
     """A mass function from amounts that are known to sum to 1."""
-    masses = Assignment(frame.width, sets, amounts, distinct=frame.width > 1)
-    masses.is_unit = True
-    return kind.from_assignment(frame, masses)
+    return kind.from_assignment(frame, TensorAssignment.of_unit(frame.width, sets, amounts))
 
 
 def _checked(
@@ -280,13 +283,13 @@ def _checked(
     """A mass function from masses of shape `(sets, *batch)`, or an error that says what is off."""
     if not (kind is None or (isinstance(kind, type) and issubclass(kind, MassFunction))):
         raise KindError(f"The kind is a class of masses, such as OpenMass, not {kind!r:.60}.")
-    empty = None if sets.all() else int(sets.argmin())
+    empty = None if sets[(least := int(sets.argmin()))] else least
     is_open = empty is not None and bool(masses.detach()[empty].any())
-    kind = kind or narrowest_kind(is_open=is_open, is_complex=masses.is_complex())
+    kind = kind or _narrowest_kind(is_open=is_open, is_complex=masses.is_complex())
     if empty == 0 and len(sets) > 1 and not (is_open or kind.is_open):
         sets, masses = sets[1:], masses[1:]
     amounts = inputs.summing_to_one(WideTensor.of_tensor(masses), dtype, "masses")
-    if not (amounts.is_complex or amounts.is_never_negative()):
+    if not (amounts.is_never_negative() or amounts.is_complex):
         amounts = _without_round_off(frame, sets, WideTensor.of_tensor(masses), dtype)
         amounts = amounts / amounts.sum()
     return _unit(frame, sets, amounts, kind)

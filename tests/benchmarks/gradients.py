@@ -16,7 +16,6 @@ from evidframe.methods import Dempster
 from evidframe.torch import TensorMass, fuse
 
 SOURCES, BATCHES = 4, (64, 256, 4096)
-JUDGED_FROM = 256  # rows; a smaller batch is only shown, since it times little but Python's calls
 ROWS = [("dense", 3, 2), ("dense", 6, 4), ("Dirichlet", 10, 50)]
 
 
@@ -81,7 +80,7 @@ def main():
     for layout, classes, target in ROWS:
         for rows in BATCHES:
             own, peer = compare(layout, classes, rows)
-            is_met &= rows < JUDGED_FROM or peer / own >= target
+            is_met &= peer / own >= target
             print(
                 f"{SOURCES} {layout} sources, {classes} classes, {rows:,} rows: "
                 f"{1e3 * own:.2f} ms, torchbelief {1e3 * peer:.2f} ms, "

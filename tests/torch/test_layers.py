@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 import torch
-from torch.autograd import gradcheck
+from torch.autograd import gradcheck, gradgradcheck
 from torch.func import functional_call
 
 from evidframe import RealMass
+from evidframe.errors import KindError
 from evidframe.methods import Dempster
 from evidframe.torch import LearnableDiscount, PrototypeLayer, TensorMass, fuse
 from tests.torch.inputs import FRAME, assert_same, normal
@@ -54,3 +55,27 @@ def test_discounting_learns_to_ignore_a_source_that_guesses():
         optimizer.step()
     assert discount.reliabilities[0] > 0.95
     assert discount.reliabilities[1] < 0.3
+
+
+def test_a_row_far_from_every_prototype_keeps_the_logarithm_of_its_mass():
+    layer = PrototypeLayer(FRAME, 1, torch.tensor([[1e6]]))
+    layer.memberships.data.zero_()
+    logarithm = layer(torch.tensor([1e6 + 100])).log_mass("a")
+    logarithm.backward()
+    assert logarithm.item() == pytest.approx(np.log(0.5 / 3) - 100**2)
+    assert layer.prototypes.grad.item() == pytest.approx(200)
+
+
+def test_the_prototype_layer_has_second_derivatives_for_a_gradient_penalty():
+    layer = PrototypeLayer(FRAME, 2, normal(3, 2))
+    assert gradgradcheck(lambda rows: layer(rows).pignistic(), normal(2, 2))
+
+
+def test_discounting_keeps_the_names_of_the_sources():
+    sure = TensorMass(FRAME, {"a": torch.tensor(1.0)})
+    discount = LearnableDiscount(2)
+    discount.load_state_dict({"logits": torch.tensor([0.25, 0.5]).logit()})
+    found = {name: m.mass("a").item() for name, m in discount({"y": sure, "x": sure}).items()}
+    assert found == pytest.approx({"y": 0.25, "x": 0.5})
+    with pytest.raises(KindError, match="source 1 is RealMass"):
+        discount([sure, sure.detach()])

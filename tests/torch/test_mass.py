@@ -136,6 +136,7 @@ def row(*values):
         (lambda: TensorMass.from_dirichlet(FRAME, [1, 2, 3]), SettingError, "must be a tensor"),
         (lambda: TensorMass.from_dirichlet(FRAME, row(1, -1, 0)), SettingError, "-1 in row 1"),
         (lambda: TensorMass.from_logits(FRAME, row(1, math.nan, 0)), SettingError, "nan in row 1"),
+        (lambda: TensorMass.from_logits(FRAME, row(1, 1e20, 0)), SettingError, "below 1e14"),
         (lambda: TensorMass.from_logits(FRAME, row(1, math.inf, 0)), SettingError, "inf in row 1"),
         (lambda: TensorMass.from_probabilities(FRAME, row(1, 1, 0)), InvalidMassError, "sum to 2"),
         (lambda: RealMass(FRAME, {"a": normal(1)}), InvalidMassError, "evidframe.torch.TensorMass"),

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NoReturn, cast
 
 import numpy as np
-from torch import Tensor
+from torch import Tensor, is_grad_enabled
 
 from evidframe._storage.gradients import Differentiable
 from evidframe._storage.tensors import functions
@@ -24,7 +24,10 @@ def _operator(ufunc: np.ufunc, *, reflected: bool = False) -> Callable[..., Any]
         if other and getattr(other[0], "__array_ufunc__", True) is None:
             return NotImplemented  # a wide array or an assignment, which takes over
         operands = (*other, self) if reflected else (self, *other)
-        return self.__array_ufunc__(ufunc, "__call__", *operands)
+        leader = (
+            other[0] if other and isinstance(other[0], type(self)) else self
+        )  # a subclass leads
+        return leader.__array_ufunc__(ufunc, "__call__", *operands)
 
     return apply
 
@@ -57,6 +60,11 @@ class TensorArray(Differentiable):
     @property
     def dtype(self) -> np.dtype[Any]:
         return np.dtype(complex if self.tensor.is_complex() else float)
+
+    @property
+    def is_tracked(self) -> bool:
+        """Whether PyTorch records what is computed from these numbers."""
+        return self.tensor.requires_grad and is_grad_enabled()
 
     def item(self) -> TensorArray:
         return TensorArray(self.tensor.reshape(()))

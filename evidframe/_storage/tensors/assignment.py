@@ -20,7 +20,7 @@ from evidframe._storage.bitsets import (
 )
 from evidframe._storage.kernels import folding
 from evidframe._storage.kernels.limits import refuse_above_limit
-from evidframe._storage.kernels.table import Table
+from evidframe._storage.kernels.table import Table, merge
 from evidframe._storage.tensors import matrices
 from evidframe._storage.tensors.conjunction import conjoin_dense, conjoin_simple
 from evidframe._storage.tensors.wide import WideTensor
@@ -61,11 +61,20 @@ class TensorAssignment(Assignment):
         table = masses._table._replace(amounts=WideTensor.on(device, masses._table.amounts))
         return stored(table, masses.shape, masses.is_unit)
 
+    @classmethod
+    def of_unit(cls, width: int, sets: Sets, amounts: WideTensor) -> Assignment:
+        """Amounts of shape `(sets, *batch)` that sum to 1, on sets that differ if `width > 1`."""
+        entries, *shape = amounts.shape
+        table = Table(width, as_sets(sets, width), amounts.reshape((entries, math.prod(shape))))
+        return stored(table if width > 1 else merge(table), tuple(shape), True)
+
     @staticmethod
     def device_of(sources: Sequence[Assigned]) -> torch.device:
         """Where the first of the sources that is a tensor lies."""
-        held = (source.assignment for source in sources)
-        return next(x._flat.device for x in held if isinstance(x, TensorAssignment))
+        for source in sources:
+            if isinstance(masses := source.assignment, TensorAssignment):
+                return masses._flat.device
+        raise ValueError("No source is a tensor.")
 
     @classmethod
     def conjoined(cls, width: int, amounts: WideTensor) -> Assignment:
@@ -83,7 +92,7 @@ class TensorAssignment(Assignment):
         return self._stored
 
     def is_plainly_mass(self, is_open: bool, is_complex: bool) -> bool:
-        has_its_sets = is_open or bool(self._stored.sets.all())
+        has_its_sets = is_open or np.count_nonzero(sets := self._stored.sets) == len(sets)
         return self.is_unit and has_its_sets and not is_complex and self._flat.is_never_negative()
 
     def keep(self, where: BoolArray) -> Assignment:
@@ -121,7 +130,8 @@ class TensorAssignment(Assignment):
         width = tables[0].width
         if tables[1:] and width > 1 and tables[0].columns and all(t.shared for t in tables):
             is_unit = all(source.assignment.is_unit for source in sources)
-            if (simple := _simple_conjunction(tables, is_unit)) is not None:
+            may_be_simple = tables[0].entries <= width + 1
+            if may_be_simple and (simple := _simple_conjunction(tables, is_unit)) is not None:
                 return stored(simple, shape)
             if all(table.entries >= (1 << width) - 1 for table in tables):
                 joint = conjoin_dense(tables, _device_of(tables))
@@ -154,6 +164,7 @@ def _simple_sets(width: int) -> Sets:
     return read_only(np.concatenate([empty, singletons(width), whole]))
 
 
+@functools.lru_cache(maxsize=16)
 def labels_and_theta(width: int) -> Sets:
     """The sets of one element each, in frame order, and then the whole frame."""
     return _simple_sets(width)[1:]
@@ -165,7 +176,7 @@ def _simple_conjunction(tables: Sequence[Table], is_unit: bool) -> Table | None:
     sets, parts = labels_and_theta(width), []
     has = np.zeros((len(tables), len(sets)), dtype=bool)
     for flags, (_, own, amounts) in zip(has, tables, strict=True):
-        if np.array_equal(own, sets):
+        if own is sets or np.array_equal(own, sets):
             flags[:] = True
         elif len(own) <= len(sets) and np.array_equal(
             sets[(places := sets.searchsorted(own))], own

@@ -5,6 +5,7 @@ are then done again without subtraction.
 """
 
 import functools
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -77,7 +78,8 @@ def conjoin_dense(tables: Sequence[Table], device: torch.device) -> WideArray:
             return exactly(slice(None))
     masses = sums(subsets, commonality.tensor, inverse=True)
     excess = sums(subsets, commonality.tensor.detach()).sub_(masses.detach(), alpha=_MOST_CANCELLED)
-    return _redone(WideTensor(masses), excess.amax(0).numpy(force=True) > 0, exactly)
+    span = commonality.span + math.log2(_MOST_CANCELLED) + width  # of the rows that are kept
+    return _redone(WideTensor(masses, span=span), excess.amax(0).numpy(force=True) > 0, exactly)
 
 
 def _in_rounds(
@@ -97,8 +99,9 @@ def _redone(
     quick: WideArray, is_doubtful: BoolArray, exactly: Callable[[IntArray], WideArray]
 ) -> WideArray:
     """The quick result, with the doubtful rows computed again."""
-    if not len(again := np.flatnonzero(is_doubtful)):
+    if not np.count_nonzero(is_doubtful):
         return quick
+    again = np.flatnonzero(is_doubtful)
     order = np.arange(len(is_doubtful))
     order[again] = len(order) + np.arange(len(again))
     return WideArray.concatenate([quick, exactly(again)], axis=1)[:, order]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 import torch
@@ -14,7 +14,9 @@ from torch import Tensor
 
 from evidframe._storage.tensors import functions
 from evidframe._storage.tensors.array import TensorArray, as_numpy
+from evidframe._storage.tensors.wide_array import WideTensorArray
 from evidframe._storage.wide import CANCELLED, WideArray
+from evidframe._storage.wide_number import wide_below
 from evidframe.arrays import BoolArray, FloatArray, IntArray, Numbers, Shape
 
 _Operand: TypeAlias = WideArray | ArrayLike | Tensor
@@ -78,6 +80,8 @@ class WideTensor(WideArray):
 
     @classmethod
     def _wrapping(cls, numbers: object) -> WideTensor | None:
+        if isinstance(numbers, WideTensorArray):
+            return numbers.wide
         if isinstance(numbers, TensorArray):
             numbers = numbers.tensor
         return cls.of_tensor(numbers) if isinstance(numbers, Tensor) else None
@@ -87,9 +91,11 @@ class WideTensor(WideArray):
         device = next(part.device for part in parts if isinstance(part, WideTensor))
         wide = [cls.on(device, part) for part in parts]
         fraction, span = torch.cat([x._fraction for x in wide], axis), max(x._span for x in wide)
-        if all(x._power is None for x in wide):
-            return cls(fraction, None, span)
-        return cls(fraction, torch.cat([x._powers() for x in wide], axis), span)
+        is_narrow = all(x._power is None for x in wide)
+        power = None if is_narrow else torch.cat([x._powers() for x in wide], axis)
+        joined = cls(fraction, power, span)
+        joined._least = min(x._least for x in wide)
+        return joined
 
     def _exponential(self) -> WideTensor:
         logs = self.tensor
@@ -125,12 +131,19 @@ class WideTensor(WideArray):
         return False  # the paths for plain doubles work on NumPy's memory
 
     @property
+    def span(self) -> float:
+        """A bound on how many powers of two the fractions that are not zero lie from 1."""
+        return self._span
+
+    @property
     def has_exponents(self) -> bool:
         """Whether some numbers may be beyond the range of a double."""
         return self._power is not None
 
     @property
     def array(self) -> Numbers:
+        if (bound := wide_below.get()) and (self.has_exponents or 2 ** -self._measured() < bound):
+            return cast("Numbers", WideTensorArray(self))
         return as_numpy(self.tensor)
 
     @property
@@ -142,6 +155,15 @@ class WideTensor(WideArray):
         if self._least < 0:
             self._measured()
         return self._least >= 0
+
+    def is_between(self, low: float, high: float) -> bool:
+        """Whether a glance shows real numbers between two bounds, which are positive."""
+        if self.has_exponents or self.is_complex or not self._fraction.numel():
+            return False
+        least, most = self._fraction.detach().aminmax()
+        if is_within := low <= least.item() and most.item() <= high:
+            self._least, self._span = low, max(-math.log2(low), math.log2(high))
+        return is_within
 
     def detached(self) -> WideArray:
         fraction = self._fraction.numpy(force=True).copy()
@@ -338,16 +360,16 @@ class WideTensor(WideArray):
 
     def _measured(self) -> float:
         """The span as it really is. The same look shows the least number."""
-        numbers = self._fraction.detach()
+        numbers, is_complex = self._fraction.detach(), self.is_complex
         if not numbers.numel():
-            self._least = -math.inf if self.is_complex else 0
+            self._least = -math.inf if is_complex else 0
             return 0
-        numbers = numbers.abs() if self.is_complex else numbers
-        least, most = (x.item() for x in numbers.aminmax())
-        self._least = least if most < math.inf and not self.is_complex else -math.inf
+        numbers = numbers.abs() if is_complex else numbers
+        least, most = map(Tensor.item, numbers.aminmax())
+        self._least = least if most < math.inf and not is_complex else -math.inf
         if not least > 0:
             moduli = numbers.abs().masked_fill_(numbers == 0, 1)
-            least, most = (x.item() for x in moduli.aminmax())
+            least, most = map(Tensor.item, moduli.aminmax())
         self._span = max(-math.log2(least), math.log2(most))
         return self._span
 
