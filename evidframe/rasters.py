@@ -13,6 +13,7 @@ from evidframe._storage import blocks
 from evidframe.arrays import Numbers, last_axis_first
 from evidframe.errors import DataError, EvidframeError, MissingExtraError, SettingError
 from evidframe.pipeline import FusionPipeline, FusionResult
+from evidframe.roles.decision import LARGEST_BETP
 from evidframe.roles.rule import CombinationRule
 from evidframe.roles.sources import Names, names_of
 from evidframe.values.decision import Decision
@@ -275,11 +276,15 @@ class _Job:
             outputs["ignorance"] = result.fused.mass(result.fused.frame.theta)
         if "conflict" in self.fields:
             outputs["conflict"] = np.asarray(result.conflict)
+        is_fused = self.masses or "ignorance" in self.fields  # a shortcut would then only add work
         if "pignistic" in self.fields:
-            outputs["pignistic"] = last_axis_first(result.pignistic)
+            pignistic = result.fused.pignistic() if is_fused else result.pignistic
+            outputs["pignistic"] = last_axis_first(pignistic)
         outputs = {name: np.where(has_data, values, np.nan) for name, values in outputs.items()}
         if "decision" in self.fields:
-            outputs["decision"] = _codes(result.decision, has_data)
+            rule = result.pipeline.decision or LARGEST_BETP
+            decision = rule.decide(result.fused) if is_fused else result.decision
+            outputs["decision"] = _codes(decision, has_data)
         return outputs
 
 
