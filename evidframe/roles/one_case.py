@@ -28,6 +28,7 @@ from evidframe.arrays import (
     Shape,
 )
 from evidframe.errors import EvidframeError, TotalConflictError
+from evidframe.roles.beside_zero import masses_with_slopes, numbers_with_slopes
 from evidframe.roles.kinds import Mass
 from evidframe.roles.method import Method
 from evidframe.roles.rows import alike_rows, assembled, some_rows
@@ -49,6 +50,15 @@ def masses_by_row(
     frame: Frame,
 ) -> Assignment:
     """The masses on `frame` that `one_case` gives for each row of the sources."""
+    return masses_with_slopes(functools.partial(_masses, method, one_case, frame), sources)
+
+
+def _masses(
+    method: Method,
+    one_case: Callable[[Sequence[Mass]], Masses | MassFunction],
+    frame: Frame,
+    sources: Sequence[Mass],
+) -> Assignment:
     shape = sources[0].shape
     if not (method.vectorized and shape):
         return batch_of(method, frame, _row_by_row(one_case, sources), shape)
@@ -66,6 +76,12 @@ def numbers_by_row(
     method: Method, one_case: Callable[[Sequence[Mass]], Any], sources: Sequence[Mass], *each: int
 ) -> FloatArray:  # Any: one number, or a list of as many as `each` says
     """The numbers that `one_case` gives for each row, with shape `(*batch, *each)`."""
+    return numbers_with_slopes(functools.partial(_numbers, method, one_case, each), sources)
+
+
+def _numbers(
+    method: Method, one_case: Callable[[Sequence[Mass]], Any], each: Shape, sources: Sequence[Mass]
+) -> FloatArray:
     shape = sources[0].shape
     if not (method.vectorized and shape):
         return _array(method, [*map(_nearest, _row_by_row(one_case, sources))], shape, *each)
