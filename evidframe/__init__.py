@@ -11,7 +11,7 @@ from evidframe.pipeline import FusionPipeline, FusionResult
 from evidframe.roles.conflict import conflict, weight_of_conflict
 from evidframe.roles.decision import DecisionRule, ScoringDecision
 from evidframe.roles.features import TrainingData
-from evidframe.roles.generator import BPAGenerator, FittedGenerator, SourceModel, Sources
+from evidframe.roles.generator import BPAGenerator, FittedGenerator, SourceModel
 from evidframe.roles.kinds import Kind, Shared
 from evidframe.roles.learning import LabelledSources
 from evidframe.roles.limits import Limits
@@ -30,6 +30,7 @@ from evidframe.roles.simple import (
     focal_products,
 )
 from evidframe.roles.simple_generators import SimpleGenerator, SimpleMapping, SimpleSupport
+from evidframe.roles.sources import Sources
 from evidframe.roles.step import Step
 from evidframe.roles.supports import SupportMapping, SupportModel
 from evidframe.roles.weighting import Weighting

@@ -39,13 +39,13 @@ from evidframe.arrays import (
     last_axis_first,
 )
 from evidframe.roles.kinds import In, In_contra, Kinds, Mass, Out_co
-from evidframe.roles.sources import uniform
 from evidframe.roles.supports import (
     LogSupports,
     SupportSources,
     logs_of_supports,
     normalized_supports,
 )
+from evidframe.roles.uniform import uniform
 from evidframe.roles.validators import between, one_of
 from evidframe.values.decision import best_of
 from evidframe.values.mass_function import checked_reliability

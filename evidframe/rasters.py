@@ -15,7 +15,7 @@ from evidframe.errors import DataError, EvidframeError, MissingExtraError, Setti
 from evidframe.pipeline import FusionPipeline, FusionResult
 from evidframe.roles.decision import LARGEST_BETP
 from evidframe.roles.rule import CombinationRule
-from evidframe.roles.sources import Names, names_of
+from evidframe.roles.uniform import Names, names_of
 from evidframe.values.decision import Decision
 from evidframe.values.frames import Frame, Hypothesis
 from evidframe.values.mass_function import MassFunction

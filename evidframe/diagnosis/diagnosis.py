@@ -21,7 +21,7 @@ from evidframe.errors import SettingError, TotalConflictError
 from evidframe.io import SourceTable
 from evidframe.report import Section
 from evidframe.roles.rule import CombinationRule
-from evidframe.roles.sources import as_list, uniform
+from evidframe.roles.uniform import as_list, uniform
 from evidframe.values.frames import Label
 from evidframe.values.mass_function import MassFunction
 from evidframe.values.masses import KINDS

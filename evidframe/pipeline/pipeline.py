@@ -24,8 +24,8 @@ from evidframe.roles.presence import Presence, with_presence
 from evidframe.roles.rows import some_rows
 from evidframe.roles.rule import CombinationRule, OnTotalConflict, Shortcut
 from evidframe.roles.selection import Selection
-from evidframe.roles.sources import Given, as_list, names_of
 from evidframe.roles.step import Step
+from evidframe.roles.uniform import Given, as_list, names_of
 from evidframe.roles.weighting import Weighting
 from evidframe.values.frames import Frame
 from evidframe.values.mass_function import MassFunction

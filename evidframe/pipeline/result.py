@@ -18,7 +18,7 @@ from evidframe.roles.decision import LARGEST_BETP
 from evidframe.roles.kinds import In, Out_co
 from evidframe.roles.presence import with_presence
 from evidframe.roles.rule import Shortcut
-from evidframe.roles.sources import Names
+from evidframe.roles.uniform import Names
 from evidframe.text_table import TextTable
 from evidframe.values.decision import Decision
 from evidframe.values.display import format_number

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from evidframe._storage import Assignment, conjunction
 from evidframe.arrays import Real, RealOrComplex, unwrap
 from evidframe.roles.presence import vacuous_where_absent, with_presence
-from evidframe.roles.sources import uniform
+from evidframe.roles.uniform import uniform
 from evidframe.values.mass_function import MassFunction
 from evidframe.values.masses import KINDS, OpenMass, RealMass
 

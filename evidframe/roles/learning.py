@@ -13,7 +13,7 @@ from evidframe.arrays import BoolArray, FloatArray, IntArray
 from evidframe.errors import DataError, UnknownLabelError
 from evidframe.roles.kinds import Mass, Out_co
 from evidframe.roles.selection import ByName, PerSource
-from evidframe.roles.sources import Given
+from evidframe.roles.uniform import Given
 from evidframe.values.frames import Frame
 
 _Value = TypeVar("_Value")

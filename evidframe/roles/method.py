@@ -19,7 +19,7 @@ from evidframe.errors import FrameError, InvalidMassError, PluginError, in_rows
 from evidframe.roles.inheritance import drop_stale_claims
 from evidframe.roles.kinds import Kinds, Mass, kinds_in
 from evidframe.roles.limits import Limits
-from evidframe.roles.sources import LISTS, Given, uniform
+from evidframe.roles.uniform import LISTS, Given, uniform
 from evidframe.values.frames import Frame
 from evidframe.values.mass_function import MassFunction
 from evidframe.values.masses import KINDS, RealMass

@@ -15,7 +15,7 @@ from evidframe.roles.kinds import Mass
 from evidframe.roles.method import Method
 from evidframe.roles.presence import Presence, by_count, by_pattern, in_order, with_presence
 from evidframe.roles.selection import Selection, is_listing
-from evidframe.roles.sources import Given, names_of
+from evidframe.roles.uniform import Given, names_of
 
 
 @attrs.frozen

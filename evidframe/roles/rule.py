@@ -19,7 +19,7 @@ from evidframe.roles.method import Property
 from evidframe.roles.part import FusionPart
 from evidframe.roles.presence import Presence, vacuous_where_absent, with_presence
 from evidframe.roles.rows import assembled
-from evidframe.roles.sources import LISTS, Given
+from evidframe.roles.uniform import LISTS, Given
 from evidframe.values.frames import Frame
 from evidframe.values.mass_function import MassFunction
 from evidframe.values.masses import RealMass

@@ -18,9 +18,10 @@ from evidframe.arrays import (
 )
 from evidframe.errors import PluginError
 from evidframe.roles.features import TrainingData
-from evidframe.roles.generator import BPAGenerator, SourceModel, Sources
+from evidframe.roles.generator import BPAGenerator, SourceModel
 from evidframe.roles.kinds import Out_co
 from evidframe.roles.one_case import SPARE_FACTORS, batch_of, each_case
+from evidframe.roles.sources import Sources
 from evidframe.roles.supports import LogSupports, SupportMapping, SupportModel, normalized_supports
 from evidframe.values.frames import Frame, Label
 from evidframe.values.validation import Masses

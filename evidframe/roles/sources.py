@@ -1,85 +1,111 @@
-"""Sources as a formula gets them: in a list, with one kind, one frame and one shape."""
+"""What a generator says about some rows: a batch of mass functions for each source."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TypeAlias, cast
+from __future__ import annotations
 
-from evidframe._storage import common_shape
-from evidframe.errors import FrameError, KindError, SettingError
-from evidframe.roles.kinds import Kinds, Mass, listed
+from collections.abc import Iterator, Sequence
+from typing import Generic, overload
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evidframe.arrays import BoolArray, FloatArray
+from evidframe.roles.features import frame_of_classes
+from evidframe.roles.kinds import Mass, Out_co
+from evidframe.roles.learning import LabelledSources
+from evidframe.roles.uniform import Given, names_of
 from evidframe.values.mass_function import MassFunction
-from evidframe.values.masses import holds, widened
-
-Given: TypeAlias = Sequence[Mass] | Mapping[str, Mass]
-"""Sources as callers give them: in a list, or in a dictionary by name."""
-Names: TypeAlias = tuple[str, ...] | None
-LISTS = (list, tuple)
 
 
-def as_list(sources: Iterable[Mass] | Mapping[str, Mass], who: str) -> list[Mass]:
-    """One or more sources in a new list."""
-    if isinstance(sources, MassFunction) or not isinstance(sources, Iterable):
-        raise KindError(f"{who} takes a list of sources, not one {type(sources).__name__}.")
-    masses = list(sources.values() if isinstance(sources, Mapping) else sources)
-    if not masses:
-        raise SettingError(f"{who} needs at least one source.")
-    return masses
+@attrs.frozen(eq=False)
+class Sources(Generic[Out_co]):
+    """The evidence about some rows, ready for `pipeline.run(by_name, present=present)`.
+
+    Attributes:
+        masses: For each source, a batch with a mass function for each row.
+        present: Flags of shape `(sources, rows)`. The mass of an absent source is vacuous.
+        names: The name of each source.
+        share_features: Whether every source reads every feature, so that they fail together.
+    """
+
+    masses: Sequence[Out_co]
+    present: BoolArray
+    names: Sequence[str]
+    share_features: bool = False
+
+    @staticmethod
+    def from_batch(
+        batch: Mass, present: BoolArray, names: Sequence[str], *, share_features: bool = False
+    ) -> Sources[Mass]:
+        """From one batch of shape `(sources, rows)`."""
+        return Sources(_Layers(batch), present, names, share_features)
+
+    @staticmethod
+    def concatenate(chunks: Sequence[Sources[Mass]]) -> Sources[Mass]:
+        """The rows of several chunks of the same sources, one after another."""
+        batches = zip(*(chunk.masses for chunk in chunks), strict=True)
+        present = np.concatenate([chunk.present for chunk in chunks], axis=1)
+        masses = [parts[0].concatenate(parts) for parts in batches]
+        return attrs.evolve(chunks[0], masses=masses, present=present)
+
+    @property
+    def by_name(self) -> Given[Out_co]:
+        """The masses in a dictionary by name, or in a list if two sources share a name."""
+        named = dict(zip(self.names, self.masses, strict=True))
+        return named if len(named) == len(self.names) else list(self.masses)
+
+    def labelled(
+        self, classes: ArrayLike, weights: FloatArray | None = None
+    ) -> LabelledSources[Out_co]:
+        """These sources with the true class of each row, for a part of a pipeline to learn from."""
+        frame, places = frame_of_classes(classes)
+        labels = np.array(frame.labels, dtype=object)[places]
+        names = names_of(self.by_name)
+        return LabelledSources(list(self.masses), self.present, labels, names, weights)
+
+    def row(self, at: int) -> Sources[Out_co]:
+        """The evidence about one row: a single mass function and one flag for each source."""
+        if isinstance(self.masses, _Layers):
+            batch = self.masses.batch
+            masses = list((batch if batch.shape[1] == 1 else batch[:, at]).rows())
+        else:
+            masses = [mass[at] for mass in self.masses]
+        return Sources(masses, self.present[:, at], self.names, self.share_features)
+
+    def _holds(self, kind: type[MassFunction], rows: int) -> bool:
+        """Whether each source has a name, and a mass of this kind and a flag for each row."""
+        shape = (len(self.masses), rows)
+        if np.shape(self.present) != shape or len(self.names) != len(self.masses):
+            return False
+        if isinstance(self.masses, _Layers):
+            return type(self.masses.batch) is kind and self.masses.batch.shape == shape
+        return all(type(mass) is kind and mass.shape == (rows,) for mass in self.masses)
 
 
-def names_of(sources: object) -> Names:
-    """The names of sources that come in a dictionary."""
-    if isinstance(sources, LISTS) or not isinstance(sources, Mapping):
-        return None
-    for name in sources:
-        if not isinstance(name, str):
-            raise SettingError(f"The name of a source is text, but {name!r} is not.")
-    return tuple(sources)
+class _Layers(Sequence[Mass]):
+    """A batch as the list of its sources. It is split on first use, as one row needs no split."""
 
+    def __init__(self, batch: Mass) -> None:
+        self.batch: Mass = batch
+        self._masses: list[Mass] = []
 
-def uniform(
-    sources: Iterable[Mass] | Mapping[str, Mass],
-    accepts: Kinds,
-    who: str,
-    *,
-    may_mix: bool,
-    keep_frames: bool = False,
-) -> list[Mass]:
-    """Bring sources to one kind, one shape and the first one's frame, or name the odd one."""
-    masses = as_list(sources, who)
-    names = names_of(sources) or range(len(masses))
-    for name, mass in zip(names, masses, strict=True):
-        if type(mass) not in accepts:
-            which = f"source {name!r}" if masses[1:] or name else "this"
-            raise _wrong_kind(who, accepts, type(mass), which)
-    kinds = dict.fromkeys(type(mass) for mass in masses)
-    common = [kind for kind in accepts if all(holds(kind, other) for other in kinds)]
-    if len(kinds) > 1 and not (may_mix and common):
-        raise KindError(
-            f"{who} takes sources of one kind, but these are {listed(kinds)}. Widen them with "
-            "to_open() or to_complex()."
-        )
-    kind = cast("type[Mass]", common[0])  # `accepts` is what `Mass` stands for
-    frame, shape = masses[0].frame, common_shape(*{mass.shape for mass in masses})
-    for at, mass in enumerate(masses):
-        try:
-            mass = mass if keep_frames else mass.reordered(frame)
-        except FrameError as error:
-            raise FrameError(
-                f"Sources {names[0]!r} and {names[at]!r} cannot be used together. {error} The "
-                "step Reframe brings the sources of a pipeline to one frame."
-            ) from None
-        masses[at] = widened(mass if mass.shape == shape else mass.broadcast_to(shape), kind)
-    return masses
+    @property
+    def _split(self) -> list[Mass]:
+        self._masses = self._masses or [self.batch[at] for at in range(len(self))]
+        return self._masses
 
+    def __len__(self) -> int:
+        return len(self.batch)
 
-def _wrong_kind(who: str, accepts: Kinds, found: type, which: str) -> KindError:
-    if found is type(None):
-        way = "Leave out a source that has no reading, or flag it with `present`."
-    elif issubclass(found, list | tuple):
-        way = "Make one batch of a list of mass functions with RealMass.stack."
-    elif not issubclass(found, MassFunction):
-        way = "Build a mass function from it, as in RealMass(frame, masses)."
-    elif any(holds(kind, found) for kind in accepts):
-        way = "Widen it with to_open() or to_complex()."
-    else:
-        way = "Choose a method for that kind; `evidframe methods` lists the kinds of each."
-    return KindError(f"{who} takes {listed(accepts)}, but {which} is {found.__name__}. {way}")
+    def __iter__(self) -> Iterator[Mass]:
+        return iter(self._split)
+
+    @overload
+    def __getitem__(self, index: int) -> Mass: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Mass]: ...
+    def __getitem__(self, index: int | slice) -> Mass | list[Mass]:
+        return self._split[index]
+
+    def __repr__(self) -> str:
+        return repr(self._split)

@@ -14,7 +14,7 @@ from evidframe.roles.kinds import In_contra, Mass
 from evidframe.roles.learning import LabelledSources
 from evidframe.roles.part import FusionPart
 from evidframe.roles.presence import Presence, with_presence
-from evidframe.roles.sources import Given
+from evidframe.roles.uniform import Given
 from evidframe.values.frames import Frame
 
 

@@ -14,9 +14,9 @@ from evidframe._storage import Assignment
 from evidframe.arrays import BoolArray, FloatArray, Numbers, last_axis_first
 from evidframe.errors import DataError
 from evidframe.roles.features import TrainingData
-from evidframe.roles.generator import Sources
 from evidframe.roles.kinds import Out_co
 from evidframe.roles.method import Method
+from evidframe.roles.sources import Sources
 from evidframe.values.frames import Frame
 from evidframe.values.masses import RealMass
 

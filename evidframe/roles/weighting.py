@@ -16,7 +16,7 @@ from evidframe.roles.kinds import In_contra
 from evidframe.roles.learning import LabelledSources
 from evidframe.roles.part import FusionPart
 from evidframe.roles.presence import Presence
-from evidframe.roles.sources import Given
+from evidframe.roles.uniform import Given
 
 
 @attrs.frozen

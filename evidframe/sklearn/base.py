@@ -22,9 +22,9 @@ from evidframe.lookup.settings import settings_within, with_settings
 from evidframe.pipeline import FusionPipeline, FusionResult, UseWeights
 from evidframe.roles.decision import LARGEST_BETP, DecisionRule
 from evidframe.roles.features import Cells, as_table, frame_of_classes, unmasked
-from evidframe.roles.generator import Sources
 from evidframe.roles.learning import LabelledSources
 from evidframe.roles.rule import CombinationRule
+from evidframe.roles.sources import Sources
 from evidframe.roles.step import Step
 from evidframe.roles.weighting import Weighting
 from evidframe.sklearn.explanation import Explanation

@@ -14,10 +14,11 @@ from evidframe.lookup.registry import registry
 from evidframe.lookup.settings import settings_within
 from evidframe.pipeline import UseWeights
 from evidframe.roles.features import dates_refused, frame_of_classes
-from evidframe.roles.generator import BPAGenerator, FittedGenerator, Sources
+from evidframe.roles.generator import BPAGenerator, FittedGenerator
 from evidframe.roles.kinds import Out
 from evidframe.roles.row_weights import checked_weights
 from evidframe.roles.rule import CombinationRule
+from evidframe.roles.sources import Sources
 from evidframe.roles.weighting import Weighting
 from evidframe.sklearn.base import AnyDecision, AnySteps, AnyWeighting, Fused_co, FusingClassifier
 from evidframe.sklearn.held_out import generated_out_of_fold, split_rows

@@ -15,10 +15,10 @@ from evidframe.errors import SettingError, nearest
 from evidframe.lookup.registry import registry
 from evidframe.pipeline import UseWeights
 from evidframe.roles.features import frame_of_classes
-from evidframe.roles.generator import Sources
 from evidframe.roles.kinds import Out
 from evidframe.roles.row_weights import checked_weights
 from evidframe.roles.rule import CombinationRule
+from evidframe.roles.sources import Sources
 from evidframe.sklearn.base import AnyDecision, AnySteps, AnyWeighting, Fused_co, FusingClassifier
 from evidframe.sklearn.held_out import split_rows
 from evidframe.sklearn.member import Member

@@ -13,8 +13,9 @@ from evidframe.errors import DataError, SettingError
 from evidframe.lookup.registry import registry
 from evidframe.roles.features import Cells
 from evidframe.roles.folds import stratified_splits
-from evidframe.roles.generator import FittedGenerator, Sources
+from evidframe.roles.generator import FittedGenerator
 from evidframe.roles.learning import LabelledSources
+from evidframe.roles.sources import Sources
 from evidframe.values.mass_function import MassFunction
 
 Splits: TypeAlias = Sequence[tuple[IntArray, IntArray]]

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from evidframe._storage import as_sets, common_shape, unpack_sets
 from evidframe.arrays import BoolArray, FloatArray, Shape
 from evidframe.errors import DataError, FrameError, KindError, SettingError, nearest
-from evidframe.roles.generator import Sources
+from evidframe.roles.sources import Sources
 from evidframe.values.frames import Frame
 from evidframe.values.mass_function import MassFunction
 

@@ -5,7 +5,7 @@ import numpy as np
 from evidframe._storage import WideArray, conjunction
 from evidframe.arrays import BoolArray
 from evidframe.errors import InvalidMassError, UndefinedError, in_rows
-from evidframe.roles.sources import uniform
+from evidframe.roles.uniform import uniform
 from evidframe.toolbox.checks import RealKind
 from evidframe.toolbox.intersections import in_shape, on_lattice
 from evidframe.toolbox.lattice import NEGLIGIBLE_DEFICIT, Lattice

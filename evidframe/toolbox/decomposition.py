@@ -13,7 +13,7 @@ from evidframe._storage import Assignment, align, conjunction
 from evidframe.arrays import BoolArray, FloatArray, Real, Shape, first_axis_last, unwrap
 from evidframe.errors import InvalidMassError, SettingError, UndefinedError, in_rows
 from evidframe.roles.kinds import In
-from evidframe.roles.sources import uniform
+from evidframe.roles.uniform import uniform
 from evidframe.toolbox.checks import REAL, as_floats, require_real
 from evidframe.toolbox.intersections import in_shape, on_lattice
 from evidframe.toolbox.lattice import Lattice

@@ -17,7 +17,7 @@ from evidframe.experiments.studies.study import Study
 from evidframe.lookup.registry import registry
 from evidframe.lookup.settings import settings_of
 from evidframe.roles.method import Method
-from evidframe.roles.sources import Given, as_list, names_of
+from evidframe.roles.uniform import Given, as_list, names_of
 from evidframe.toolbox.checks import whole_number
 from evidframe.toolbox.constructors import random_mass
 from evidframe.values.frames import Frame, Hypothesis
