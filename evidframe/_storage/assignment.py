@@ -410,6 +410,10 @@ class Assignment:
         return stored(self._table.select(rows.reshape(-1)), rows.shape, self.is_unit)
 
     def __getitem__(self, index: Any) -> Assignment:  # Any: whatever NumPy takes as an index
+        if type(index) is int and len(self.shape) > 1 and 0 <= index < self.shape[0]:
+            rows = math.prod(shape := self.shape[1:])  # a run of columns, so nothing is copied
+            run = self._table.select(slice(index * rows, (index + 1) * rows))
+            return stored(run, shape, self.is_unit)
         parts = index if isinstance(index, tuple) else (index,)
         if not all(part is None or part is ... or type(part) in (int, slice) for part in parts):
             return self.take(np.asarray(np.arange(self._table.columns).reshape(self.shape)[index]))

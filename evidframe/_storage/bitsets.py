@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from evidframe.arrays import BoolArray, IntArray, Sets
 
 MACHINE_WIDTH = 62
+_LARGE_DICTIONARY = 2**13  # a dictionary with more keys outgrows the cache
 _FEW_SETS = 128
 _GOLDEN = 0x9E3779B97F4A7C15  # 2**64 over the golden ratio, which spreads any run of keys
 
@@ -87,9 +88,10 @@ def slotted(sets: Sets, width: int) -> tuple[Sets, IntArray]:
 def _hashed(keys: Sets, multiplier: int) -> tuple[Sets, IntArray]:
     """Write each key into a hash table. Those that another key overwrote go to a further table."""
     count, key_bits = len(keys), 8 * keys.itemsize
+    if keys.dtype == object and count > _LARGE_DICTIONARY and _seem_distinct(keys):
+        return keys, _firsts_by_hash(keys)
     if keys.dtype == object or count <= _FEW_SETS:
-        seen: dict[int, int] = {}
-        return keys, np.fromiter(map(seen.setdefault, keys.tolist(), itertools.count()), int, count)
+        return keys, _firsts(keys)
     hashes = keys.view(f"u{keys.itemsize}") * (multiplier >> (64 - key_bits) | 1)
     slot_bits = (count * 3 // 4).bit_length()
     hashes >>= key_bits - slot_bits
@@ -100,3 +102,26 @@ def _hashed(keys: Sets, multiplier: int) -> tuple[Sets, IntArray]:
     further, further_slots = _hashed(keys.take(lost), multiplier * _GOLDEN % 2**64)
     slots[lost] = further_slots + len(table)
     return np.concatenate([table, further]), slots
+
+
+def _firsts(keys: Sets) -> IntArray:
+    """For each key, the position of one key that stands for all that equal it."""
+    seen: dict[int, int] = {}
+    return np.fromiter(map(seen.setdefault, keys.tolist(), itertools.count()), int, len(keys))
+
+
+def _seem_distinct(keys: Sets) -> bool:
+    sample = keys[:: len(keys) // 500].tolist()
+    return len(set(sample)) == len(sample)
+
+
+def _firsts_by_hash(keys: Sets) -> IntArray:
+    """`_firsts` of Python's integers, which compares only those whose hashes are equal."""
+    table, slots = _hashed(np.fromiter(map(hash, keys), np.int64, len(keys)), _GOLDEN)
+    positions, owners = np.arange(len(keys)), np.empty(len(table), dtype=np.int64)
+    owners[slots] = positions
+    firsts = owners.take(slots)
+    repeated = np.flatnonzero(firsts != positions)
+    collided = repeated[keys[repeated] != keys[firsts[repeated]]]
+    firsts[collided] = collided[_firsts(keys[collided])]
+    return firsts

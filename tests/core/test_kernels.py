@@ -23,6 +23,7 @@ from evidframe.primitives import (
     conjunctive_contour,
     conjunctive_shares,
     disjunction,
+    factorize,
     stack,
     weighted_sum,
 )
@@ -324,3 +325,11 @@ def test_wide_products_and_sums_keep_their_range(parts):
     assert product.log()[0] == pytest.approx(log(math.prod(exact)), abs=1e-9)
     total = product + product * factors[0]
     assert total.log()[0] == pytest.approx(log(math.prod(exact) * (1 + exact[0])), abs=1e-9)
+
+
+def test_many_wide_sets_with_equal_hashes_stay_apart():
+    distinct = [base + offset * (2**61 - 1) for base in range(1, 7000) for offset in range(3)]
+    sets = np.array(distinct + distinct[1:4], dtype=object)
+    found, places = factorize(sets, 70)
+    assert sorted(found) == sorted(distinct)
+    assert (found[places] == sets).all()

@@ -26,7 +26,9 @@ def test_the_lines_are_the_beliefs_and_the_reliabilities():
 
 def test_of_many_sources_the_doubted_one_is_shown():
     states = Tracker(FRAME).follow([dict.fromkeys("abcdefghijk", A) | {"odd": B}] * 20)
-    lower = plot_stream(states, times=np.datetime64("2024-05-01") + np.arange(20)).axes[1]
+    lower = plot_stream(
+        states, times=np.datetime64("2024-05-01") + np.arange(20).astype("m8[D]")
+    ).axes[1]
     assert lower.get_title() == "Reliability: 8 of 12 sources"
     assert "odd" in [text.get_text() for text in lower.get_legend().texts]
 

@@ -122,7 +122,9 @@ class OdeMapping(SupportMapping[RealMass]):
         np.bitwise_xor(sets[:1], sets[2:], out=sets[1:2])
         np.multiply(steps.group_masses, steps.alpha, out=masses[:2])
         masses[2] = steps.ignorance
-        return Assignment(width, sets, masses, distinct=True)
+        assignment = Assignment(width, sets, masses, distinct=True)
+        assignment.is_unit = True  # by construction, which spares adding up every row again
+        return assignment
 
 
 @attrs.frozen(eq=False)
