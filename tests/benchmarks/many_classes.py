@@ -10,10 +10,10 @@ from evidframe.errors import TooLargeError
 from evidframe.sklearn import EvidentialClassifier
 
 
-def report(rows, features, classes, decision):
+def report(rows, features, classes, decision, rule="dempster"):
     train = 20 * classes
     X, y = make_blobs(train + rows, features, centers=classes, center_box=(-2, 2))
-    model = EvidentialClassifier("ode", decision=decision).fit(X[:train], y[:train])
+    model = EvidentialClassifier("ode", rule, decision=decision).fit(X[:train], y[:train])
     start, outcome = time.process_time(), "done"
     try:
         model.predict_proba(X[train:])
@@ -21,7 +21,7 @@ def report(rows, features, classes, decision):
         outcome = "refused"
     seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     print(
-        f"{rows:,} rows, {features} features, {classes:,} classes, by {decision}: {outcome} after "
+        f"{rows:,} rows, {features} features, {classes:,} classes, by {rule} and {decision}: {outcome} after "
         f"{seconds:.2f} s; peak of the process so far {peak // 1024} MB"
     )
 
@@ -33,3 +33,4 @@ if __name__ == "__main__":
             report(1000, 32, classes, "plausibility")
         for classes in 100, 1000:
             report(1000, 32, classes, "pignistic")
+        report(1000, 32, 100, "pignistic", "sampled_dempster")
