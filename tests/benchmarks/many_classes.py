@@ -21,8 +21,8 @@ def report(rows, features, classes, decision, rule="dempster"):
         outcome = "refused"
     seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     print(
-        f"{rows:,} rows, {features} features, {classes:,} classes, by {rule} and {decision}: {outcome} after "
-        f"{seconds:.2f} s; peak of the process so far {peak // 1024} MB"
+        f"{rows:,} rows, {features} features, {classes:,} classes, by {rule} and {decision}: "
+        f"{outcome} after {seconds:.2f} s; peak of the process so far {peak // 1024} MB"
     )
 
 
